@@ -6,7 +6,7 @@ import io
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -101,6 +101,12 @@ def same_file(first: str | Path, second: str | Path) -> bool:
         return Path(first).samefile(second)
     except (OSError, ValueError):
         return False
+
+
+def protect(output: str | Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse to write over any of `inputs`."""
+    if os.path.lexists(output) and any(same_file(output, each) for each in inputs):
+        raise FoldlensError(f"{output} is an input, so it is not replaced: choose another name.")
 
 
 def os_reason(error: OSError) -> str:

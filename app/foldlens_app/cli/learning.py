@@ -27,7 +27,7 @@ from foldlens.features.kinds import Needs
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.registry import NAMES, Feature, parse_feature
 from foldlens.features.subject import PAPER_RULE, TRACE_RULE, NetworkRule
-from foldlens.files import same_file, write_file
+from foldlens.files import protect, write_file
 from foldlens.network.compiled import COMPILING, announcing_compilation
 from foldlens.progress import Progress
 from foldlens_app.cli.options import at_least_one
@@ -189,8 +189,7 @@ def check_output(args: argparse.Namespace, inputs: Iterable[str | Path | None]) 
         return
     if output.is_dir() or not output.parent.is_dir():
         raise FoldlensError(f"{output} must be the name of a file in a folder that exists.")
-    if output.exists() and any(each and same_file(output, each) for each in inputs):
-        raise FoldlensError(f"{output} is an input, so it is not replaced: choose another name.")
+    protect(output, filter(None, inputs))
     args.check_output_name(args)
 
 

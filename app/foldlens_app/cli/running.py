@@ -13,13 +13,13 @@ from typing import Any
 
 from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.inputs import Request, find_items, is_structure_file
-from foldlens.batch.items import Item, is_input
+from foldlens.batch.items import Item, protect_items
 from foldlens.batch.lists import read_list
 from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.export.reports import ChainReport
 from foldlens.export.text import one_line
-from foldlens.files import atomic_writer, same_file, write_file
+from foldlens.files import atomic_writer, protect, write_file
 
 Formatter = Callable[[Iterable[ChainReport]], Iterable[str]]
 
@@ -35,9 +35,8 @@ def gather_items(args: argparse.Namespace) -> list[Item]:
 
 def protect_inputs(args: argparse.Namespace, items: list[Item], settings: Settings) -> None:
     """Refuse an output that is one of the command's own inputs."""
-    output, others = args.output, [*args.list, *settings.models]
-    if is_input(output, items) or any(same_file(output, each) for each in others):
-        raise FoldlensError(f"{output} is an input, so it is not replaced: choose another name.")
+    protect_items(args.output, items)
+    protect(args.output, [*args.list, *settings.models])
 
 
 def check_table_name(args: argparse.Namespace) -> None:

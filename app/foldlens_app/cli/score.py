@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from foldlens.domains.score_tables import Comparison, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise
 from foldlens.errors import FoldlensError
-from foldlens.files import same_file, write_file
+from foldlens.files import protect, write_file
 from foldlens.tables import format_table, read_table
 
 _SUMMARY = ("measure", "subset", "chains", "mean", "low", "high")
@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.output and any(same_file(args.output, t) for t in (args.predicted, args.reference)):
-        raise FoldlensError(f"{args.output} is an input: write the scores somewhere else.")
+    if args.output:
+        protect(args.output, (args.predicted, args.reference))
     comparison = Comparison(
         read_table(args.predicted, ("file", args.column)),
         read_table(args.reference, ("file", "chopping", *(["split"] if args.split else []))),

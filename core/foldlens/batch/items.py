@@ -10,7 +10,7 @@ from typing import IO
 
 from foldlens.batch.archives import Member, MemberReader
 from foldlens.errors import FoldlensError
-from foldlens.files import read_file, same_file
+from foldlens.files import protect, read_file, same_file
 from foldlens.progress import Progress, no_progress
 from foldlens.structure.companions import pae_names, plddt_name, read_pae
 from foldlens.structure.fetch import fetch
@@ -122,18 +122,19 @@ def local_files(item: Item) -> list[Path]:
     return [path, *(path.with_name(name) for name in companion_names(path.name))]
 
 
-def is_input(path: Path, items: Sequence[Item]) -> bool:
-    """Whether writing to a path would destroy a structure, an archive or a PAE file in use."""
+def protect_items(path: Path, items: Sequence[Item]) -> None:
+    """Refuse to write over a structure, an archive or a PAE file in use."""
     if not path.is_file():
-        return False
-    sources = {item.members[0].archive if item.members else item.path for item in items} - {""}
-    if any(same_file(path, source) for source in sources):
-        return True
-    if not path.name.endswith((".json", ".json.gz", ".npz")):
-        return False
-    if not any(same_file(path, each) for item in items for each in local_files(item)[1:]):
-        return False
-    try:  # x.json beside x.pdb may just as well be an earlier run's output
+        return
+    protect(path, {item.members[0].archive if item.members else item.path for item in items} - {""})
+    if path.name.endswith((".json", ".json.gz", ".npz")):
+        companions = (each for item in items for each in local_files(item)[1:])
+        # x.json beside x.pdb may just as well be an earlier run's output.
+        protect(path, (e for e in companions if same_file(path, e) and _may_hold_pae(path)))
+
+
+def _may_hold_pae(path: Path) -> bool:
+    try:
         return read_pae(read_file(path), path.name) is not None
     except FoldlensError:
         return True

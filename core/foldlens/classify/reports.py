@@ -9,8 +9,7 @@ from foldlens.classify.dataset import Entry, LeftOut
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Confusion, Predictions, confusion_table
 from foldlens.classify.study import Outcome, score_table, significance
-from foldlens.errors import FoldlensError
-from foldlens.files import make_folder, same_file, write_file
+from foldlens.files import make_folder, protect, write_file
 from foldlens.tables import format_table
 
 _RUN_COLUMNS = """
@@ -65,9 +64,9 @@ def study_tables(outcomes: Sequence[Outcome]) -> dict[str, str]:
 
 def write_tables(tables: dict[str, str], folder: Path, inputs: Iterable[Path]) -> None:
     """Write tables into a folder, but never over one of the inputs."""
-    for source in inputs:
-        if any(same_file(source, folder / name) for name in tables):
-            raise FoldlensError(f"{source} is an input: write the tables to another folder.")
+    sources = list(inputs)
+    for name in tables:
+        protect(folder / name, sources)
     make_folder(folder)
     for name, text in tables.items():
         write_file(folder / name, text)

@@ -13,7 +13,7 @@ from foldlens.export import reports, scripts
 from foldlens.export.coordinates import CoordinateWriter, kept_rows
 from foldlens.export.options import ExportOptions, Format
 from foldlens.export.text import UniqueNames, one_line
-from foldlens.files import same_file, write_file
+from foldlens.files import protect, write_file
 from foldlens.structure.reading import Structure
 from foldlens.tables import format_table
 
@@ -149,5 +149,4 @@ def _protect_inputs(structure: Structure, paths: list[Path], options: ExportOpti
     if not options.replace_input:
         inputs.append(Path(structure.path))
     for path in paths:
-        if any(same_file(path, each) for each in inputs):
-            raise FoldlensError(f"{path} is an input, so it is not replaced: choose another name.")
+        protect(path, inputs)

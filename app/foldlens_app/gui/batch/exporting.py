@@ -8,9 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from foldlens.batch.items import Item, is_input
+from foldlens.batch.items import Item, protect_items
 from foldlens.batch.work import FolderExport, Settings
-from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues, ExportOptions
 from foldlens.export.reports import DOMAINS_COLUMNS, classify_columns
 from foldlens.export.text import counted
@@ -82,8 +81,7 @@ class ExportMenu(QMenu):
         rows, items = self._results.shown(), self.items
 
         def write(path: Path, report: Reporter) -> str:
-            if is_input(path, items):
-                raise FoldlensError(f"{path} is an input, so it is not replaced.")
+            protect_items(path, items)
             kept = list(filter(None, lines(rows)))
             write_file(path, header + "".join(kept))
             return f"Wrote {counted(len(kept), 'row')} to {path}."
