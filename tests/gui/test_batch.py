@@ -111,7 +111,7 @@ def test_from_a_folder_to_tables_files_and_inspect(
     qtbot.mouseDClick(table.viewport(), LEFT, pos=last)
     qtbot.waitUntil(lambda: bool(opened), timeout=1000 * PATIENCE)
     ((structure, *rest),) = opened
-    assert (structure.path, rest) == (f"{folder}/more.zip/2XHE.pdb", ["B", 0, ""])
+    assert (structure.path, rest) == (f"{folder}/more.zip/2XHE.pdb", ["B", 0, "", 0])
 
     monkeypatch.setattr(exporting, "ask_folder", lambda *_: output)
     trigger(workspace.exports, "Annotated PDB files…")
@@ -144,7 +144,7 @@ def test_a_typed_list_can_be_stopped_and_resumed(qtbot, workspace, tmp_path):
     workspace.open_requested.connect(lambda *request: opened.append(request[1:]))
     workspace.results.table.selectRow(4)
     qtbot.keyClick(workspace.results.table, Qt.Key.Key_Return)
-    qtbot.waitUntil(lambda: opened == [("A", 2, "")])
+    qtbot.waitUntil(lambda: opened == [("A", 2, "", 1)])
     qtbot.mouseClick(workspace.clear, LEFT)
     assert workspace.example.isVisible()
 
@@ -217,7 +217,7 @@ def test_another_method_starts_the_batch_again(qtbot, workspace, examples):
     finish(qtbot, workspace)
     workspace.results.table.selectRow(0)
     qtbot.keyClick(workspace.results.table, Qt.Key.Key_Return)
-    qtbot.waitUntil(lambda: opened == [("A", 0, "nml-dip")])
+    qtbot.waitUntil(lambda: opened == [("A", 0, "nml-dip", 0)])
 
 
 def test_a_model_saved_over_the_one_in_use_replaces_its_rows(qtbot, workspace, examples, tmp_path):

@@ -73,6 +73,16 @@ def button(text: str, clicked: Callable[[], object], tip: str = "", role: str = 
     return made
 
 
+def menu_button(text: str, menu: QMenu, tip: str = "", role: str = "") -> QPushButton:
+    """A push button that drops a menu."""
+    made = QPushButton(text)
+    made.setMenu(menu)
+    made.setToolTip(tip)
+    made.setProperty("menu", True)
+    made.setProperty("role", role)
+    return made
+
+
 def action(host: QWidget, text: str, triggered: Callable[[], object], *keys: str) -> QAction:
     """An action that belongs to `host`, and whose keys work while that is in view."""
     made = QAction(text, host)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QPushButton, QWidget
 
 from foldlens_app.gui.widgets import STRETCH, PlainLabel, card, column, last_folder, row
 
@@ -12,12 +12,6 @@ from foldlens_app.gui.widgets import STRETCH, PlainLabel, card, column, last_fol
 def ask_folder(parent: QWidget, title: str) -> Path | None:
     name = QFileDialog.getExistingDirectory(parent, title, str(last_folder()))
     return Path(name) if name else None
-
-
-def menu_button(text: str, menu: QMenu) -> QPushButton:
-    made = QPushButton(f"{text}   ")  # room for the arrow
-    made.setMenu(menu)
-    return made
 
 
 def empty_page(

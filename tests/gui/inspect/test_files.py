@@ -123,6 +123,27 @@ def test_closing_asks_and_a_session_opens_after_its_input_has_gone(launch, examp
     assert user.window.close()
 
 
+def test_a_session_opened_twice_is_listed_once_unless_it_was_edited(user, examples, tmp_path):
+    session = tmp_path / "work.foldlens"
+    user.open(examples / "1A8O.pdb.gz")
+    user.open(examples / "2XHE.pdb.gz")
+    user.will_answer(session)
+    user.press("Ctrl+S")
+    user.open(session)
+    assert [each.name for each in user.state.documents] == ["1A8O.pdb.gz", "2XHE.pdb.gz"]
+    user.type_into(user.desk.domains.chopping, "160-200")
+    user.open(session)
+    assert [each.modified for each in user.state.documents] == [True, False, False]
+
+
+def test_a_reference_is_an_edit_to_be_saved(munc, tmp_path):
+    munc.state.compare_with(munc.state.partition)
+    assert munc.window.isWindowModified()
+    munc.will_answer(tmp_path / "work.foldlens")
+    munc.press("Ctrl+S")
+    assert not munc.window.isWindowModified()
+
+
 def test_a_failed_save_keeps_the_window_and_the_edits(munc, tmp_path, monkeypatch):
     def full(descriptor):
         raise OSError(28, "No space left on device")

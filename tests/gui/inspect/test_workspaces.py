@@ -8,7 +8,7 @@ from foldlens_app.gui.window import BATCH, INSPECT, TRAIN
 def test_a_batch_row_opens_as_it_was_split_and_keys_stay_with_their_workspace(user, munc18):
     user.click(user.window.switch.button(BATCH))
     assert user.window.batch.isVisible()
-    user.window.batch.open_requested.emit(munc18, "B", 2, "")
+    user.window.batch.open_requested.emit(munc18, "B", 2, "", 0)
     user.wait()
     assert user.window.switch.checkedId() == INSPECT
     assert (user.state.work.chain.key, user.state.partition.count) == ("B", 2)
@@ -19,6 +19,14 @@ def test_a_batch_row_opens_as_it_was_split_and_keys_stay_with_their_workspace(us
     user.press("Ctrl+1")
     user.press("]")
     assert user.state.partition.count == 3
+
+
+def test_a_batch_row_opens_with_its_domain_chosen(user, munc18):
+    user.click(user.window.switch.button(BATCH))
+    for domain in (2, 1):  # before the chain is split, and after
+        user.window.batch.open_requested.emit(munc18, "A", 0, "", domain)
+        user.wait()
+        assert (len(user.state.documents), user.state.domain) == (1, domain)
 
 
 def test_a_trained_model_answers_beside_the_built_in_one(user, examples, tmp_path):

@@ -32,6 +32,8 @@ class Row(NamedTuple):
     problem: str = ""
     chain: str = ""
     domain: str = ""
+    place: int = 0
+    """The domain's place in its chain."""
     domains: int | None = None
     residues: int | None = None
     chopping: str = ""
@@ -77,7 +79,7 @@ def make_rows(
         if not report["domains"]:
             rows.append(chain._replace(residues=report["residues"]))
         lines = map(format_row, reports.classify_rows(report, models))
-        for domain, line in zip(report["domains"], lines, strict=True):
+        for place, (domain, line) in enumerate(zip(report["domains"], lines, strict=True)):
             answers = reports.answers_in_order(domain, 1)
             words = [file, domain["domain"]]
             for scheme, answer in enumerate(answers):
@@ -89,6 +91,7 @@ def make_rows(
                 chain._replace(
                     words=" ".join(words).lower() + " ",
                     domain=one_line(domain["domain"]),
+                    place=place,
                     residues=domain["residues"],
                     chopping=domain["chopping"],
                     first=int(re.findall(r"-?\d+", domain["chopping"])[0]),

@@ -23,7 +23,7 @@ from foldlens_app.gui.batch.results import Results
 from foldlens_app.gui.batch.rows import Row
 from foldlens_app.gui.jobs import Job
 from foldlens_app.gui.widgets import STRETCH, PlainLabel, button, column, row, show_error
-from foldlens_app.gui.workspace_parts import ask_folder, empty_page, menu_button
+from foldlens_app.gui.workspace_parts import ask_folder, empty_page
 from foldlens_resources import ROOT
 
 _INPUTS = (
@@ -33,8 +33,8 @@ _INPUTS = (
 
 
 class BatchWorkspace(QWidget):
-    open_requested = Signal(object, str, int, str)
-    """A Structure, a chain's key, k or 0, and a method or "": show these in Inspect."""
+    open_requested = Signal(object, str, int, str, int)
+    """A Structure, a chain's key, k or 0, a method or "", and a domain: show these in Inspect."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -82,7 +82,7 @@ class BatchWorkspace(QWidget):
         self.stop = button("Stop", self._stop, "Finished rows are kept")
         self.resume = button("Resume", self._analyse, "Go on with the remaining inputs", "primary")
         self.clear = button("Clear", self._clear, "Empty the table and start a new batch")
-        self.export = menu_button("Export", self.exports)
+        self.export = widgets.menu_button("Export", self.exports)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedSize(160, 6)
         self.status = PlainLabel(role="muted", squeeze=True)
@@ -241,6 +241,7 @@ class BatchWorkspace(QWidget):
             keys = [chain.key for chain in structure.chains]
             key = next((each for each in keys if one_line(each) == chosen.chain), keys[0])
             # A problem may lie in the k that was asked for.
-            self.open_requested.emit(structure, key, 0 if chosen.problem else item.k or 0, method)
+            k = 0 if chosen.problem else item.k or 0
+            self.open_requested.emit(structure, key, k, method, chosen.place)
 
         self._opening.start(lambda report: read_item(item, progress=report), show)

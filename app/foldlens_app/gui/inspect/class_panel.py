@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QTabBar, QWidget
 
 from foldlens.classify.answer import CATH, SCOPE
 from foldlens.classify.models import BUILT_IN, PAPER
@@ -22,6 +22,7 @@ from foldlens_app.gui.widgets import (
     ask_open_path,
     button,
     column,
+    menu_button,
     plain_caption,
     plain_tooltip,
     row,
@@ -63,11 +64,7 @@ class ClassPanel(QFrame):
         scroll.setWidget(page)
         page.setAutoFillBackground(False)
         scroll.viewport().setAutoFillBackground(False)
-        models = QPushButton("Models")
-        models.setToolTip("Add a model of your own")
-        models.setProperty("role", "flat")
-        models.setProperty("menu", True)
-        models.setMenu(self._build_model_menu())
+        models = menu_button("Models", self._build_model_menu(), "Add a model of your own", "flat")
         self.accuracy = button(
             "Accuracy…",
             self._show_card,

@@ -68,6 +68,7 @@ class ChainWork:
         self.reference: Partition | None = None
         self.saved: Decision | None = None
         """The decision that is on disk, or that opening the file again would give."""
+        self.saved_reference: Partition | None = None
         self.outdated = False
         """The parser's split was made for another model of the file."""
         self.failure = ""
@@ -83,7 +84,7 @@ class ChainWork:
 
     @property
     def modified(self) -> bool:
-        return self.decision is not self.saved
+        return self.decision is not self.saved or self.reference != self.saved_reference
 
     @cached_property
     def secondary(self) -> NDArray[np.str_]:
@@ -122,6 +123,7 @@ class Document:
             document.works[key].saved = decision if saved else None
         for key, reference in entry.references.items():
             document.works[key].reference = reference
+            document.works[key].saved_reference = reference if saved else None
         return document
 
     @property
@@ -145,8 +147,26 @@ class Document:
     def mark_saved(self, entry: Entry) -> None:
         for key, decision in entry.decisions.items():
             self.works[key].saved = decision
+        for key, work in self.works.items():
+            work.saved_reference = entry.references.get(key)
 
-    def is_same_file(self, other: "Document") -> bool:
+    def covers(self, other: "Document") -> bool:
+        """Whether opening `other` would add nothing: the same file, and nothing else decided."""
+        if not self._is_same_file(other):
+            return False
+        ours, theirs = self.entry(), other.entry()
+        if theirs.decisions and self._reading != other._reading:
+            return False
+        decided = {key: each.split.partition for key, each in ours.decisions.items()}
+        return theirs.references.items() <= ours.references.items() and all(
+            decided.get(key) == each.split.partition for key, each in theirs.decisions.items()
+        )
+
+    @property
+    def _reading(self) -> tuple[int, str]:
+        return self.structure.model, self.structure.b_column
+
+    def _is_same_file(self, other: "Document") -> bool:
         """The same name and content: a file that has changed on disk is another file."""
         ours, theirs = (
             (each.name, each.structure.source.text, each.structure.companions)
@@ -166,7 +186,7 @@ class Document:
         self.structure = structure
         for chain in structure.chains:
             old, new = self.works[chain.key], ChainWork(chain, structure.source)
-            new.reference = old.reference
+            new.reference, new.saved_reference = old.reference, old.saved_reference
             decision = old.decision
             if decision and (len(old.history) > 1 or decision.k or not decision.is_parsed):
                 new.history, new.saved, new.outdated = old.history, old.saved, decision.is_parsed

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QLineEdit, QMenu, QPushButton, QSpinBox
+from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QLineEdit, QMenu, QSpinBox
 
 from foldlens.analysis import MANUAL
 from foldlens.domains.chopping import format_chopping
@@ -24,6 +24,7 @@ from foldlens_app.gui.widgets import (
     action,
     button,
     column,
+    menu_button,
     plain_caption,
     row,
 )
@@ -56,12 +57,12 @@ class DomainPanel(QFrame):
         self.alternatives = QMenu(self)
         self.alternatives.aboutToShow.connect(self._list_alternatives)
         self.alternatives.aboutToHide.connect(partial(inspection.preview, None))
-        self.merge = _menu_button("Merge", menus.merge, "Join the chosen domain with another")
+        self.merge = menu_button("Merge", menus.merge, "Join the chosen domain with another")
         tools = row(
-            _menu_button("Split", menus.split, "Make two domains of the chosen one"),
+            menu_button("Split", menus.split, "Make two domains of the chosen one"),
             self.merge,
-            _menu_button("Assign", menus.assign, "Give the selected residues to a domain, or none"),
-            _menu_button("More", menus.others, "Rename, trim, compare or copy"),
+            menu_button("Assign", menus.assign, "Give the selected residues to a domain, or none"),
+            menu_button("More", menus.others, "Rename, trim, compare or copy"),
             spacing=4,
         )
         title = row(PlainLabel("Domains", "heading"), self.origin)
@@ -100,7 +101,7 @@ class DomainPanel(QFrame):
         for method in METHODS:
             self.method.addItem(wording.METHOD_NAMES[method], method)
         self.method.activated.connect(self._change_method)
-        others = _menu_button(
+        others = menu_button(
             "Alternatives", self.alternatives, "Other plausible splits of this chain"
         )
         parts = (self.auto, self.fewer, self.count, self.more, STRETCH, self.method, others)
@@ -200,11 +201,3 @@ class DomainPanel(QFrame):
 def _say(label: PlainLabel, text: str) -> None:
     label.setText(text)
     label.setVisible(bool(text))
-
-
-def _menu_button(text: str, menu: QMenu, tip: str) -> QPushButton:
-    made = QPushButton(text)
-    made.setMenu(menu)
-    made.setProperty("menu", True)
-    made.setToolTip(tip)
-    return made

@@ -63,6 +63,7 @@ class Inspection(QObject):
         self.contacts = Contacts()
         self._draft: Partition | None = None
         self._anchor = 0
+        self._awaited: int | None = None
 
     @property
     def decision(self) -> Decision | None:
@@ -132,7 +133,7 @@ class Inspection(QObject):
             return
         self.document, self.work, self._draft = document, work, None
         self.selection, self.hover, self._anchor = self.selection[:0], (), 0
-        self.domain = _first_sizeable(self.settled)
+        self.domain, self._awaited = _first_sizeable(self.settled), None
         self.chain_changed.emit()
         self.announce_domains()
         self.selection_changed.emit()
@@ -173,6 +174,13 @@ class Inspection(QObject):
             self.domain = domain
             self.domain_chosen.emit()
 
+    def choose_once_split(self, domain: int) -> None:
+        """Choose a domain now or, if the parser is still at work, when it has answered."""
+        if self.decision is None:
+            self._awaited = domain
+        elif domain < self.settled.count:
+            self.choose(domain)
+
     def select(self, rows: ArrayLike) -> None:
         self.selection = np.unique(np.asarray(rows, dtype=np.intp))
         self.selection_changed.emit()
@@ -201,6 +209,9 @@ class Inspection(QObject):
         heirs = self.settled.domain_of[followed]
         shares = np.bincount(heirs[heirs != UNASSIGNED])
         self.domain = int(shares.argmax()) if len(shares) else _first_sizeable(self.settled)
+        if self._awaited is not None and self._awaited < self.settled.count:
+            self.domain = self._awaited
+        self._awaited = None
         self.announce_domains()
         self.edited.emit()
 

@@ -107,9 +107,7 @@ class Keeper(QObject):
 
     def _follow_session(self, path: Path) -> None:
         """Save goes back to a session only if nothing else was open to be mixed into it."""
-        documents = self._state.documents
-        if documents and documents[0] is self._state.document:
-            self.path, self._members = path, list(documents)
+        self.path, self._members = path, list(self._state.documents)
 
     def _check_path(self) -> None:
         """Once one of a session's files is closed, saving over it would lose that file's edits."""

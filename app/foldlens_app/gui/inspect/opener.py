@@ -33,6 +33,7 @@ class _Request:
 class Opener(QObject):
     recent_changed = Signal()
     session_opened = Signal(Path)
+    """Its files are all that is open."""
     began = Signal(str)
     """What is being done, such as `Fetching 1ABC`."""
 
@@ -65,14 +66,7 @@ class Opener(QObject):
                 lambda: self.remember(text),
             )
         elif path.suffix.lower() == session.SUFFIX:
-
-            def note() -> None:
-                self.remember(str(path.absolute()))
-                self.session_opened.emit(path.absolute())
-
-            self.restore(
-                f"Opening {path.name}", lambda: session.load_session(path), note, saved=True
-            )
+            self._open_session(path)
         else:
             self._queue(
                 f"Reading {path.name}",
@@ -102,8 +96,8 @@ class Opener(QObject):
 
         self._queue(f"Reading {Path(path).name}", read, None)
 
-    def open_result(self, structure: Structure, key: str, k: int, method: str) -> None:
-        """A chain from a batch, split as the batch split it."""
+    def open_result(self, structure: Structure, key: str, k: int, method: str, domain: int) -> None:
+        """A chain from a batch, split as the batch split it, with one domain chosen."""
 
         def read(report: Reporter) -> list[Document]:
             chain, decisions = structure.chain(key or None), {}
@@ -112,7 +106,7 @@ class Opener(QObject):
                 decisions[chain.key] = Decision(found.split, found.method, k or None)
             return [Document.restore(Entry(structure, chain.key, decisions, {}), saved=True)]
 
-        self._queue("Opening", read, None)
+        self._queue("Opening", read, lambda: self._state.choose_once_split(domain))
 
     def reread(self, model: int, b_column: str) -> None:
         """Another model of the shown file, or another meaning for its B column."""
@@ -146,6 +140,20 @@ class Opener(QObject):
         QSettings().remove(_RECENT)
         self.recent_changed.emit()
 
+    def _open_session(self, path: Path) -> None:
+        entries: list[Entry] = []
+
+        def load() -> list[Entry]:
+            entries.extend(session.load_session(path))
+            return entries
+
+        def note() -> None:
+            self.remember(str(path.absolute()))
+            if len(self._state.documents) == len(entries):
+                self.session_opened.emit(path.absolute())
+
+        self.restore(f"Opening {path.name}", load, note, saved=True)
+
     def _queue(
         self,
         doing: str,
@@ -166,20 +174,17 @@ class Opener(QObject):
         self._next()
 
     def _take(self, request: _Request, documents: list[Document]) -> None:
-        twins = (each for each in self._state.documents if each.is_same_file(documents[0]))
-        if (
-            len(documents) == 1
-            and not documents[0].entry().decisions
-            and (twin := next(twins, None))
-        ):
-            self._state.show(twin, documents[0].shown_key)
-            documents = []
+        unmatched = list(self._state.documents)
         for document in documents:
-            self._state.add(document)
-            for sentence in document.structure.refusals:
-                self._state.warned.emit(sentence)
-        if documents:
-            self._state.show(documents[0])
+            twin = next((each for each in unmatched if each.covers(document)), None)
+            if twin is None:
+                self._state.add(document)
+                for sentence in document.structure.refusals:
+                    self._state.warned.emit(sentence)
+            else:
+                unmatched.remove(twin)
+            if document is documents[0]:
+                self._state.show(twin or document, document.shown_key)
         if request.then is not None:
             request.then()
         self._next()

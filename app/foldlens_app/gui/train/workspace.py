@@ -32,7 +32,7 @@ from foldlens_app.gui.train.data_page import DataPage
 from foldlens_app.gui.train.model_card import show_model_card
 from foldlens_app.gui.train.results_page import ResultsPage
 from foldlens_app.gui.widgets import PlainLabel, button, card, column, row, show_error
-from foldlens_app.gui.workspace_parts import ask_folder, empty_page, menu_button
+from foldlens_app.gui.workspace_parts import ask_folder, empty_page
 from foldlens_resources import ROOT
 
 EXAMPLE = ROOT / "examples" / "enzymes" / "enzymes.tsv"
@@ -157,7 +157,7 @@ class TrainWorkspace(QWidget):
         return desk
 
     def _menu_button(self, text: str, *actions: QAction) -> QPushButton:
-        return menu_button(text, widgets.fill_menu(QMenu(self), *actions))
+        return widgets.menu_button(text, widgets.fill_menu(QMenu(self), *actions))
 
     def _ask_table(self) -> None:
         if path := widgets.ask_open_path(self, "Open a label table", _TABLES):
