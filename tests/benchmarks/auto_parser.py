@@ -14,8 +14,10 @@ import numpy as np
 from chainsaw import sample_files, time_chainsaw
 from threadpoolctl import threadpool_limits
 
+from foldlens.domains.auto.networks import HELD_OUT
+from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens.domains.chopping import parse_chopping
-from foldlens.domains.methods import METHODS, make_splitter
+from foldlens.domains.methods import make_splitter
 from foldlens.domains.partition import Partition
 from foldlens.domains.scoring import score, summarise
 from foldlens.structure.chain import Chain
@@ -30,11 +32,12 @@ TIMED_PASSES = 5
 def accuracy(corpus):
     table = read_table(Path(corpus) / "chains.tsv", ("file", "chopping", "split"))
     peers = {row["file"]: row for row in read_table(table.locate("peers-domains.tsv"), PEERS).rows}
-    scores = {name: [] for name in (*METHODS, *PEERS, "one domain")}
+    scores = {name: [] for name in ("auto", "nml-dip", *PEERS, "one domain")}
     for row in (row for row in table.rows if row["split"] == "test"):
         chain = read_structure(table.locate(row["file"])).chain()
         answers = [
-            *(make_splitter(chain, method).split().partition for method in METHODS),
+            AutoSplitter(chain, HELD_OUT).split().partition,
+            make_splitter(chain, "nml-dip").split().partition,
             *(parse_chopping(peers[row["file"]][peer], chain) for peer in PEERS),
             Partition.whole(len(chain)),
         ]

@@ -216,6 +216,14 @@ def test_the_search_recovers_planted_domains_through_noise(segments, seed):
     assert Partition(grouping.best()) == Partition(planted)
 
 
+@pytest.mark.parametrize(("chance", "count"), [(0.46, 2), (0.54, 1)])
+def test_a_chain_is_cut_once_its_halves_are_likelier_apart_than_together(chance, count):
+    halves = np.repeat([0, 1], 10)
+    same = halves[:, None] == halves
+    grouping = Grouping(np.where(same, 1, chance), np.full(20, 6.0), same * 1.0)
+    assert grouping.best().max() + 1 == count
+
+
 @given(st.integers(0, 10**6))
 def test_the_best_path_matches_brute_force(seed):
     gains = np.random.default_rng(seed).uniform(0, 5, (5, 3))

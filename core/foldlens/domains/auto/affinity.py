@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldlens.domains.auto.arrays import Floats, Indices, square_distances
-from foldlens.domains.auto.networks import BLOCK, DOMAINS, network
+from foldlens.domains.auto.networks import BLOCK, network
 
 LONGEST_WHOLE = 160  # blocks; the cost grows as the cube, and training saw few longer chains
 WINDOW = 120  # blocks
@@ -36,13 +36,13 @@ def block_means(values: Floats) -> Floats:
     return means if whole == len(values) else np.vstack([means, values[whole:].mean(0)])
 
 
-def measure(ca: Floats) -> Affinity:
+def measure(ca: Floats, weights: str) -> Affinity:
     """Read a chain whole or, if it is long, through overlapping windows in space."""
     centres = block_means(ca - ca.mean(0))
     nearness = np.exp(square_distances(centres, centres) / (-2 * CONTACT_REACH**2))
     nearness = np.maximum(nearness, 1e-6).astype(np.float32)
     if len(centres) <= LONGEST_WHOLE:
-        return Affinity(*_run(ca), nearness)
+        return Affinity(*_run(ca, weights), nearness)
 
     together = np.full((len(ca), len(centres)), APART * 1e-4, np.float32)
     weight = np.full((len(centres), len(centres)), 1e-4, np.float32)
@@ -52,7 +52,7 @@ def measure(ca: Floats) -> Affinity:
         rows = np.flatnonzero(np.isin(block_of, blocks))
         pair_trust = np.outer(trust, trust)
         local = np.arange(len(rows)) // BLOCK
-        window_together, window_boundary = _run(ca[rows])
+        window_together, window_boundary = _run(ca[rows], weights)
         together[np.ix_(rows, blocks)] += window_together * pair_trust[local]
         boundary[rows] += window_boundary * trust[local] ** 2
         weight[np.ix_(blocks, blocks)] += pair_trust
@@ -71,13 +71,13 @@ def with_pae(affinity: Affinity, pae: Floats) -> Affinity:
     return affinity._replace(together=affinity.together - doubt)
 
 
-def _run(ca: Floats) -> tuple[Floats, Floats]:
+def _run(ca: Floats, weights: str) -> tuple[Floats, Floats]:
     rows = slice(len(ca))
     size = -(-len(ca) // BLOCK) * BLOCK
     inputs = {"ca": np.zeros((1, size, 3), np.float32), "present": np.zeros((1, size), np.float32)}
     inputs["ca"][0, rows] = ca - ca.mean(0)
     inputs["present"][0, rows] = 1
-    together, boundary, _ = network(DOMAINS).run(None, inputs)
+    together, boundary, *_ = network(weights).run(None, inputs)
     return together[0, rows], boundary[0, rows]
 
 

@@ -10,6 +10,9 @@ SMALLEST_DOMAIN = 20  # residues
 TOUCHING = 0.2  # the nearness of blocks whose centres are 12.5 Å apart
 DOUBT = 0.15  # a merge or split that is less likely than this is not worth trying
 RELUCTANCE = 0.1  # how much better another domain must suit a block or residue before it moves
+# An uncut chain overlaps every true domain but is paired with only one, so its overlaps flatter it.
+# With this power, a chain is cut once its parts are likelier apart than together.
+UNCUT_POWER = 1.4
 
 
 class Grouping:
@@ -31,7 +34,8 @@ class Grouping:
         return overlaps
 
     def merit(self, labels: Indices) -> float:
-        return float(self.overlaps(labels) @ self._sizes / self._sizes.sum())
+        merit = float(self.overlaps(labels) @ self._sizes / self._sizes.sum())
+        return merit if labels.max() else float(merit**UNCUT_POWER)
 
     def best(self) -> Indices:
         """Climb from a rough first grouping, by one merge or split at a time."""

@@ -1,4 +1,4 @@
-"""The two shipped networks, each loaded once a process."""
+"""The shipped networks, each loaded once a process."""
 
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from foldlens_resources import ROOT
 FOLDER = ROOT / "models" / "parser"
 ORDER = "order.onnx"
 DOMAINS = "domains.onnx"
+HELD_OUT = "held-out.onnx"  # the domain network, without the chains that it is measured on
 BLOCK = 6  # consecutive residues that the domain network treats as one node
 
 

@@ -16,10 +16,10 @@ GAP_BONUS = 12.0  # logits: a boundary near a linker belongs at the linker
 class Parse:
     """Labellings here give each block a domain; `residues` carries one over to the residues."""
 
-    def __init__(self, chain: Chain, rows: Indices) -> None:
+    def __init__(self, chain: Chain, rows: Indices, weights: str) -> None:
         self.rows = rows
         self._sizes = affinity.block_sizes(len(rows))
-        evidence = affinity.measure(chain.ca[rows])
+        evidence = affinity.measure(chain.ca[rows], weights)
         if chain.pae is not None:
             evidence = affinity.with_pae(evidence, chain.pae[np.ix_(rows, rows)])
         self._together = sigmoid(evidence.together)

@@ -4,6 +4,7 @@ import numpy as np
 
 from foldlens.domains.auto.arrays import Floats, Indices
 from foldlens.domains.auto.grouping import SMALLEST_DOMAIN
+from foldlens.domains.auto.networks import DOMAINS
 from foldlens.domains.auto.order import chance_of_order, ordered_rows
 from foldlens.domains.auto.parse import Parse
 from foldlens.domains.partition import UNASSIGNED, Partition
@@ -13,14 +14,18 @@ from foldlens.structure.chain import Chain
 
 ALTERNATIVES = 4
 # The networks' expected IoU, and the mean IoU that such splits reach on val.
-CALIBRATION = ((0.0, 0.48, 0.66, 0.8, 0.93, 1.0), (0.0, 0.5, 0.76, 0.86, 0.96, 1.0))
+CALIBRATION = ((0.0, 0.4, 0.55, 0.71, 0.89, 1.0), (0.0, 0.42, 0.66, 0.79, 0.925, 1.0))
 
 
 class AutoSplitter:
-    """Splits one chain. The networks run once; every k after the first reuses their output."""
+    """Splits one chain. The networks run once; every k after the first reuses their output.
 
-    def __init__(self, chain: Chain) -> None:
+    ``weights`` names the domain network's file, among the shipped ones or by an absolute path.
+    """
+
+    def __init__(self, chain: Chain, weights: str = DOMAINS) -> None:
         self._chain = chain
+        self._weights = weights
         self._order = chance_of_order(chain.ca, chain.plddt)
         self._ordered = ordered_rows(self._order, SMALLEST_DOMAIN)
         self._parses: dict[int, Parse] = {}
@@ -60,7 +65,7 @@ class AutoSplitter:
         enough = len(self._ordered) >= k * SMALLEST_DOMAIN
         rows = self._ordered if enough else np.arange(len(self._chain))
         if len(rows) not in self._parses:
-            self._parses[len(rows)] = Parse(self._chain, rows)
+            self._parses[len(rows)] = Parse(self._chain, rows, self._weights)
         return self._parses[len(rows)]
 
     def _finish(self, parse: Parse, labels: Indices) -> Split:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldlens.classify.builtin.library import DEPTH, SCHEMES, SUPERFAMILY_LEVELS
+from foldlens.domains.auto.networks import HELD_OUT
 from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens.features.embedding.geometry import Indices
 from foldlens.structure.chain import Chain
@@ -48,9 +49,9 @@ def truths(domain: Domain) -> dict[str, list[str]]:
 
 
 def parser_cut(domain: Domain) -> Indices:
-    """Of the domains into which the default parser cuts the chain, the one most like this."""
+    """Of the domains into which the held-out parser cuts the chain, the one most like this."""
     chain = Chain.from_trace(domain.chain_ca, domain.chain_sequence)
-    partition = AutoSplitter(chain).split(None).partition
+    partition = AutoSplitter(chain, HELD_OUT).split(None).partition
     cuts = map(partition.rows, range(partition.count))
     return max(cuts, key=lambda cut: overlap(cut, domain.rows), default=domain.rows[:0])
 

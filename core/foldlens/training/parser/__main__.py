@@ -1,12 +1,14 @@
-"""Train the parser's two networks and write their card: `python -m foldlens.training.parser`."""
+"""Train the parser's networks and write their card: `python -m foldlens.training.parser`."""
 
 import argparse
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
 
-from foldlens.domains.auto.networks import DOMAINS, ORDER
+from foldlens.domains.auto.networks import DOMAINS, HELD_OUT, ORDER
 from foldlens.errors import FoldlensError
 from foldlens.files import write_file
 from foldlens.training.parser.card import make_card
@@ -15,15 +17,16 @@ from foldlens.training.parser.export import export_domains, export_order
 from foldlens.training.parser.fit_domains import fit_domains
 from foldlens.training.parser.fit_order import fit_order
 
-DOMAIN_STEPS = 10000
+DOMAIN_STEPS = 14000
 ORDER_STEPS = 1500
 
 
-def _domains(args: argparse.Namespace) -> None:
-    chains = read_labelled(args.corpus / "chains.tsv", "chopping", "train")
+def _domains(name: str, splits: tuple[str, ...], args: argparse.Namespace) -> None:
+    chains = read_labelled(args.corpus / "chains.tsv", "chopping", *splits)
     weights = rarity(chains, args.corpus / "cath.tsv")
-    network = fit_domains(chains, weights, args.steps or DOMAIN_STEPS, args.out / "checkpoint.pt")
-    export_domains(network, args.out / DOMAINS)
+    path = args.out / name
+    network = fit_domains(chains, weights, args.steps or DOMAIN_STEPS, path.with_suffix(".pt"))
+    export_domains(network, path)
 
 
 def _order(args: argparse.Namespace) -> None:
@@ -34,12 +37,17 @@ def _order(args: argparse.Namespace) -> None:
 
 
 def _card(args: argparse.Namespace) -> None:
-    steps = {"domains": DOMAIN_STEPS, "order": ORDER_STEPS}
+    steps = {"held-out": DOMAIN_STEPS, "domains": DOMAIN_STEPS, "order": ORDER_STEPS}
     write_file(args.out / "card.json", json.dumps(make_card(args.corpus, steps), indent=1) + "\n")
 
 
 def main() -> None:
-    stages = {"domains": _domains, "order": _order, "card": _card}
+    stages: dict[str, Callable[[argparse.Namespace], None]] = {
+        "held-out": partial(_domains, HELD_OUT, ("train",)),
+        "domains": partial(_domains, DOMAINS, ("train", "val", "test")),
+        "order": _order,
+        "card": _card,
+    }
     parser = argparse.ArgumentParser("python -m foldlens.training.parser", description=__doc__)
     parser.add_argument("stage", choices=stages, help="card measures the installed networks")
     parser.add_argument("corpus", type=Path, help="the folder with the tables")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from foldlens.domains.auto.networks import DOMAINS, FOLDER, ORDER
+from foldlens.domains.auto.networks import DOMAINS, FOLDER, HELD_OUT, ORDER
 from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens.domains.partition import Partition
 from foldlens.domains.scoring import MEASURES, Estimate, Score, estimate, score, summarise
@@ -32,12 +32,17 @@ def make_card(corpus: Path, steps: Mapping[str, int]) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "name": "Auto",
+        "description": "Test chains, split by a twin of the parser that saw none of their "
+        "superfamilies.",
         "sha256": {
             name: hashlib.sha256((FOLDER / name).read_bytes()).hexdigest()
-            for name in (DOMAINS, ORDER)
+            for name in (DOMAINS, HELD_OUT, ORDER)
         },
-        "data": "The train rows of chains.tsv (CATH domains) and of alphafold.tsv (residues in "
-        "ECOD domains). The figures belong to these very networks, which saw neither val nor test.",
+        "data": f"The domain network in use ({DOMAINS}) learned from all of chains.tsv (CATH "
+        f"domains). The val and test figures belong to its twin ({HELD_OUT}), made by the same "
+        "recipe from the train rows alone, and so hold for superfamilies it has never seen. The "
+        "order network learned from the train rows of chains.tsv and of alphafold.tsv (residues "
+        "in ECOD domains).",
         "credit": CREDIT,
         "recipe": [
             f"python -m foldlens.training.parser {stage} CORPUS OUT --steps {count}"
@@ -52,7 +57,7 @@ def _chain_figures(chains: Sequence[Labelled]) -> tuple[dict[str, Any], list[Sco
     random = np.random.default_rng(0)
     scores, given_k, best_alternative, confidences, changed = [], [], [], [], []
     for chain in chains:
-        splitter = AutoSplitter(chain.chain())
+        splitter = AutoSplitter(chain.chain(), HELD_OUT)
         split = splitter.split()
         scores.append(score(chain.truth, split.partition))
         confidences.append(split.confidence)
@@ -61,7 +66,8 @@ def _chain_figures(chains: Sequence[Labelled]) -> tuple[dict[str, Any], list[Sco
         if chain.truth.count > 1:
             given_k.append(score(chain.truth, splitter.split(chain.truth.count).partition).iou)
         shaken = chain._replace(ca=random.normal(chain.ca, NOISE)).chain()
-        changed.append(AutoSplitter(shaken).split().partition.count != split.partition.count)
+        found = AutoSplitter(shaken, HELD_OUT).split().partition
+        changed.append(found.count != split.partition.count)
 
     figures: dict[str, Any] = {
         measure: {name: _rounded(each) for name, each in summarise(scores, measure).items()}

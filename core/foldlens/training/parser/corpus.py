@@ -27,16 +27,16 @@ class Labelled(NamedTuple):
         return replace(Chain.from_trace(self.ca), plddt=self.plddt)
 
 
-def read_labelled(path: Path, column: str, split: str) -> list[Labelled]:
-    """One split's chains, with the chopping in ``column`` as their truth."""
+def read_labelled(path: Path, column: str, *splits: str) -> list[Labelled]:
+    """The chains of some splits, with the chopping in ``column`` as their truth."""
     table = read_table(path, ("file", column, "split"))
     chains = []
     for row in table.rows:
-        if row["split"] == split:
+        if row["split"] in splits:
             chain = read_structure(table.locate(row["file"])).chain(row["chain"] or None)
             chains.append(Labelled(row, chain.ca, chain.plddt, parse_chopping(row[column], chain)))
     if not chains:
-        raise FoldlensError(f"{path} has no row whose split is {split}.")
+        raise FoldlensError(f"{path} has no row whose split is {' or '.join(splits)}.")
     return chains
 
 

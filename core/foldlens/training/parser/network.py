@@ -86,10 +86,37 @@ class Layer(nn.Module):
         return (torch.rand(channels) > drop).bfloat16() / ((1 - drop) * (1 - LAYER_DROP))
 
 
+class Draft(nn.Module):
+    """Guess the domains half-way, and tell the later layers their sizes and how much they touch."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.guess = PairLinear(PAIR_WIDTH, 1)
+        self.report = PairLinear(5, PAIR_WIDTH)
+        with torch.no_grad():
+            self.report.weight *= 0.3
+
+    def forward(self, pairs: Tensor, contacts: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.guess(pairs)[0].float()
+        logits = (logits + logits.mT) / 2
+        with torch.autocast("cpu", enabled=False):
+            together = logits.sigmoid()
+            reach = together @ contacts
+            inner = ((reach * together).sum(-1, keepdim=True) + 1).rsqrt()
+            interface = (reach @ together + 1) * inner * inner.mT
+            scale = ((together * together).sum(-1, keepdim=True) + 1e-3).rsqrt()
+            likeness = together @ together * scale * scale.mT
+            size = ((together.sum(-1, keepdim=True) + 1).log() - 3).expand_as(together)
+            facts = [together, likeness, (interface + 0.01).log() / 4 + 0.75]
+            report = torch.stack([*(2 * fact - 1 for fact in facts), size, size.mT])
+        return pairs + self.report(report), logits
+
+
 class DomainNetwork(nn.Module):
     """Logits that a residue shares a domain with a block, starts a new segment, or is in none.
 
-    The last is only trained on: in use, the order network decides what is unassigned.
+    The last, and the draft's logits after it, are only trained on: in use, the order network
+    decides what is unassigned.
     """
 
     def __init__(self, block: int, layers: int = LAYERS) -> None:
@@ -100,26 +127,29 @@ class DomainNetwork(nn.Module):
         self.patch_in = PairLinear(2 * block * block, PAIR_WIDTH)
         self.pair_in = PairLinear(9 + geometry.DIFFUSION_SCALES, PAIR_WIDTH)
         self.layers = nn.ModuleList(Layer() for _ in range(layers))
+        self.draft = Draft()
         self.norm = nn.LayerNorm(BLOCK_WIDTH)
         self.block_out = nn.Linear(BLOCK_WIDTH, block * 8)
         self.pair_out = PairLinear(PAIR_WIDTH, block)
         self.residue_mix = AlongChain(RESIDUE_WIDTH + 8 + 3, RESIDUE_WIDTH, (-1, 0, 1))
         self.residue_out = AlongChain(RESIDUE_WIDTH, 6)
 
-    def forward(self, ca: Tensor, present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, ca: Tensor, present: Tensor) -> tuple[Tensor, ...]:
         with torch.autocast("cpu", enabled=False):
-            local, touching, patches, layout = self._describe(ca, present)
+            local, touching, patches, layout, packing = self._describe(ca, present)
         residues = self.residue_in(local).relu()
         blocks = self.block_in(residues.unflatten(1, (-1, self.block)).flatten(2))
         pairs = self.patch_in(patches) + self.pair_in(layout)
-        for layer in self.layers:
+        for depth, layer in enumerate(self.layers):
+            if depth == len(self.layers) // 2:
+                pairs, draft = self.draft(pairs, packing)
             if not self.training or torch.rand(()) > LAYER_DROP:
                 blocks, pairs = layer(blocks, pairs)
         together = self.pair_out(pairs).permute(1, 2, 0, 3).flatten(1, 2)
         context = self.block_out(self.norm(blocks)).unflatten(2, (self.block, -1)).flatten(1, 2)
-        return self._refine(together, touching, torch.cat([residues, context], -1))
+        return *self._refine(together, touching, torch.cat([residues, context], -1)), draft
 
-    def _describe(self, ca: Tensor, present: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _describe(self, ca: Tensor, present: Tensor) -> tuple[Tensor, ...]:
         local, side_chain = geometry.backbone(ca, present)
         pairing = geometry.soft_contacts(ca, present, 5.7)
         packing = geometry.soft_contacts(side_chain, present, 8.0)
@@ -137,7 +167,8 @@ class DomainNetwork(nn.Module):
             *(2 * scale - 1 for scale in geometry.diffusion(contacts[0] + contacts[1])),
             *geometry.block_layout(ca, present, self.block),
         ]
-        return torch.cat([local, *burial, lopsided], -1), touching, patches, torch.stack(layout)
+        local = torch.cat([local, *burial, lopsided], -1)
+        return local, touching, patches, torch.stack(layout), contacts[1]
 
     def _refine(
         self, together: Tensor, touching: Tensor, residues: Tensor
