@@ -138,6 +138,9 @@ def test_a_session_opened_twice_is_listed_once_unless_it_was_edited(user, exampl
 
 def test_a_reference_is_an_edit_to_be_saved(munc, tmp_path):
     munc.state.compare_with(munc.state.partition)
+    munc.will_answer(lambda dialog: None, tmp_path / "annotated.pdb")
+    munc.click(munc.inspect.export)
+    assert (tmp_path / "annotated.pdb").exists()
     assert munc.window.isWindowModified()
     munc.will_answer(tmp_path / "work.foldlens")
     munc.press("Ctrl+S")

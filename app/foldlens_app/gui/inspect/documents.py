@@ -1,7 +1,7 @@
 """The open structures, and what has been decided about each chain. Nothing here needs Qt."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -144,9 +144,13 @@ class Document:
             {key: work.reference for key, work in works if work.reference is not None},
         )
 
-    def mark_saved(self, entry: Entry) -> None:
-        for key, decision in entry.decisions.items():
+    def mark_exported(self, decisions: Mapping[str, Decision]) -> None:
+        """An annotated file holds domains, but no references."""
+        for key, decision in decisions.items():
             self.works[key].saved = decision
+
+    def mark_saved(self, entry: Entry) -> None:
+        self.mark_exported(entry.decisions)
         for key, work in self.works.items():
             work.saved_reference = entry.references.get(key)
 

@@ -130,7 +130,7 @@ class Exporter(QObject):
         if Format.of(order.path) in COORDINATES and not order.options.per_domain:
             written = {each.chain.key for each in order.analyses}
             decisions = {key: each for key, each in order.entry.decisions.items() if key in written}
-            order.document.mark_saved(replace(order.entry, decisions=decisions))
+            order.document.mark_exported(decisions)
             self._state.edited.emit()
         many = f"{len(outcome)} files in {order.path.parent}"
         self._state.told.emit(f"Exported {outcome[0] if len(outcome) == 1 else many}")
