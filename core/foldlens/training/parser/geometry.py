@@ -49,15 +49,21 @@ def soft_contacts(points: Tensor, present: Tensor, radius: float) -> Tensor:
     return torch.sigmoid((left @ right.transpose(1, 2)).clamp(min=-15.0))
 
 
+def square_and_likeness(matrix: Tensor, floor: float) -> tuple[Tensor, Tensor]:
+    """A symmetric matrix's square, and the cosines of its rows. ``floor`` guards empty rows."""
+    scale = ((matrix * matrix).sum(-1, keepdim=True) + floor).rsqrt()
+    square = matrix @ matrix
+    return square, square * (scale @ scale.transpose(1, 2))
+
+
 def diffusion(weights: Tensor) -> list[Tensor]:
     """How alike two nodes' random walks are after 1, 2, 4 ... steps on a weighted graph."""
     scale = (weights.sum(-1, keepdim=True) + 1e-3).rsqrt()
     walk = weights * (scale @ scale.transpose(1, 2))
     likeness = []
     for _ in range(DIFFUSION_SCALES):
-        scale = ((walk * walk).sum(-1, keepdim=True) + 1e-6).rsqrt()
-        walk = walk @ walk
-        likeness.append(walk * (scale @ scale.transpose(1, 2)))
+        walk, alike = square_and_likeness(walk, 1e-6)
+        likeness.append(alike)
     return likeness
 
 

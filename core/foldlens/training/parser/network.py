@@ -104,8 +104,7 @@ class Draft(nn.Module):
             reach = together @ contacts
             inner = ((reach * together).sum(-1, keepdim=True) + 1).rsqrt()
             interface = (reach @ together + 1) * inner * inner.mT
-            scale = ((together * together).sum(-1, keepdim=True) + 1e-3).rsqrt()
-            likeness = together @ together * scale * scale.mT
+            _, likeness = geometry.square_and_likeness(together, 1e-3)
             size = ((together.sum(-1, keepdim=True) + 1).log() - 3).expand_as(together)
             facts = [together, likeness, (interface + 0.01).log() / 4 + 0.75]
             report = torch.stack([*(2 * fact - 1 for fact in facts), size, size.mT])
