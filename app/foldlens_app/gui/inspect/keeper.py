@@ -106,7 +106,7 @@ class Keeper(QObject):
         self._remove([*self._inherited, *filter(None, [self._folder])])
 
     def _follow_session(self, path: Path) -> None:
-        """Save goes back to a session only if nothing else was open to be mixed into it."""
+        """Save goes back to this session, whose files are all that is open."""
         self.path, self._members = path, list(self._state.documents)
 
     def _check_path(self) -> None:
