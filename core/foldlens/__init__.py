@@ -1,6 +1,7 @@
 """Find, correct and classify the domains of a protein structure."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from foldlens.errors import Cancelled, FoldlensError
@@ -10,6 +11,10 @@ if TYPE_CHECKING:
 
 __all__ = ["Analysis", "Cancelled", "FoldlensError", "analyse", "read"]
 __version__ = "1.0.0"
+
+# ONNX Runtime uploads usage data unless this is set when it is first imported. Every way in
+# imports this package first, and workers inherit the setting.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def __getattr__(name: str) -> Any:
