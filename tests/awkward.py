@@ -4,7 +4,7 @@ import gemmi
 import numpy as np
 
 from builders import atom, helix, pdb_bytes, peptide, residue, trace_bytes
-from foldlens.analysis import classify_split
+from foldlens.analysis.chain import classify_split
 from foldlens.classify.answer import CATH, Answer, ClassProbability, Level, Neighbour
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import foldlens
-from foldlens.analysis import classify_rows
+from foldlens.analysis.chain import classify_rows
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES_WITH_EXAMPLES = [page for page in sorted(DOCS.glob("*.md")) if ">>> " in page.read_text()]

@@ -7,12 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from foldlens.analysis import MANUAL, WHOLE, ChainAnalysis, analyse_chain, classify_split
+from foldlens.analysis.chain import MANUAL, WHOLE, ChainAnalysis, analyse_chain, classify_split
+from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
-from foldlens.progress import Progress, no_progress
 from foldlens.structure.reading import Structure, from_biopython, read_structure
 
 

@@ -16,12 +16,12 @@ from typing import Any
 import numpy as np
 
 from foldlens import __version__
-from foldlens.analysis import MANUAL
+from foldlens.analysis.chain import MANUAL
+from foldlens.base.files import atomic_writer, check_size, read_file, write_file
 from foldlens.domains.methods import METHODS
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
-from foldlens.files import atomic_writer, check_size, read_file, write_file
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.reading import Structure, parse_structure

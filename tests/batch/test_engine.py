@@ -11,11 +11,11 @@ from awkward import FixedClassifier
 from builders import helix, trace_bytes
 from foldlens.batch import work
 from foldlens.batch.engine import Workers, run_batch
-from foldlens.batch.inputs import Request, find_items
 from foldlens.batch.work import FolderExport, Settings
 from foldlens.errors import FoldlensError
 from foldlens.export.options import ExportOptions
 from foldlens.export.reports import classify_columns, classify_rows
+from foldlens.inputs.listing import Request, find_items
 from foldlens.structure.reading import read_structure
 from processes import PATIENCE, Gate, is_running, wait_for, write_helices
 

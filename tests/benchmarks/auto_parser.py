@@ -14,6 +14,7 @@ import numpy as np
 from chainsaw import sample_files, time_chainsaw
 from threadpoolctl import threadpool_limits
 
+from foldlens.base.tables import read_table
 from foldlens.domains.auto.networks import HELD_OUT
 from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens.domains.chopping import parse_chopping
@@ -22,7 +23,6 @@ from foldlens.domains.partition import Partition
 from foldlens.domains.scoring import score, summarise
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import read_structure
-from foldlens.tables import read_table
 
 PEERS = ("chainsaw", "merizo", "unidoc")
 TIMED_CHAINS = 24

@@ -118,11 +118,12 @@ def table(args):
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
-    from foldlens.batch.items import Item
-    from foldlens_app.gui import startup, theme
+    from foldlens.inputs.items import Item
+    from foldlens_app.gui import startup
     from foldlens_app.gui.batch.results import Results
     from foldlens_app.gui.batch.rows import LEVELS, Filter, Row
     from foldlens_app.gui.batch.table import COLUMNS
+    from foldlens_app.gui.common import theme
 
     application, chance = QApplication([]), random.Random(0)
     startup.prepare_application(application)

@@ -14,6 +14,7 @@ import numpy as np
 from chainsaw import sample_files, time_chainsaw
 from threadpoolctl import threadpool_limits
 
+from foldlens.base.tables import read_table
 from foldlens.classify.answer import CATH
 from foldlens.classify.builtin.classifier import builtin_classifier
 from foldlens.classify.builtin.library import SCHEMES
@@ -24,7 +25,6 @@ from foldlens.domains.chopping import parse_chopping
 from foldlens.features.registry import BEST_COMBINED, parse_feature
 from foldlens.features.subject import PAPER_RULE
 from foldlens.structure.reading import read_structure
-from foldlens.tables import read_table
 from foldlens.training.classifier.corpus import TABLE_STEMS, read_domains
 from foldlens.training.classifier.evaluation import Evaluation
 from foldlens.training.classifier.scoring import foldseek_accuracies, protocol

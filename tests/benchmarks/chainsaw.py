@@ -32,7 +32,7 @@ def time_chainsaw(python: str | Path, files: Sequence[str | Path]) -> list[float
 
 def sample_files(corpus: str | Path, count: int) -> list[Path]:
     """All-atom chains of the corpus's test split, at evenly spaced ranks of length."""
-    from foldlens.tables import read_table
+    from foldlens.base.tables import read_table
 
     table = read_table(Path(corpus) / "chains.tsv", ("file", "residues", "atoms", "split"))
     rows = [row for row in table.rows if row["split"] == "test" and row["atoms"] == "heavy"]

@@ -47,7 +47,7 @@ def run(*command, folder):
 def time_api(path):
     """The second call of each, once libraries and models are loaded."""
     import foldlens
-    from foldlens.analysis import analyse_chain, classify_split
+    from foldlens.analysis.chain import analyse_chain, classify_split
     from foldlens.classify.models import load_classifier
     from foldlens.domains.methods import make_splitter
 

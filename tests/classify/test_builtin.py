@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builders import helix
+from foldlens.base.tables import read_table
 from foldlens.classify.builtin.classifier import TRUSTED, builtin_classifier
 from foldlens.classify.builtin.library import LEVEL_NAMES, SCHEMES, SUPERFAMILY_LEVELS
-from foldlens.features.embedding.encoder import FOLDER, MAX_RESIDUES
+from foldlens.search.encoder import FOLDER, MAX_RESIDUES
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import read_structure
-from foldlens.tables import read_table
 
 # File and chain; then the CATH and the SCOPe superfamily of such proteins.
 KNOWN = {

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from awkward import HOSTILE, analysed, load
 from builders import helix, trace_bytes
-from foldlens.analysis import analyse_chain
+from foldlens.analysis.chain import analyse_chain
 from foldlens.export.coordinates import CoordinateWriter
 from foldlens.export.options import ExportOptions, Format
 from foldlens.structure.chain import StoredDomains

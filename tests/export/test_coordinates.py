@@ -12,7 +12,7 @@ from Bio.PDB import MMCIFParser, PDBParser
 
 from awkward import FILES, NOT_FOR_PDB, analysed, as_mmcif, load
 from builders import atom, helix, pdb_bytes, peptide, trace_bytes
-from foldlens.analysis import analyse_chain
+from foldlens.analysis.chain import analyse_chain
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues, ExportOptions, PdbCannotHold
 from foldlens.export.writing import export, targets

@@ -6,7 +6,8 @@ import os
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
-from foldlens_app.gui import jobs, startup, theme
+from foldlens_app.gui import startup
+from foldlens_app.gui.common import jobs, theme
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ.pop("DISPLAY", None)  # or WebGL would depend on that screen's drivers

@@ -11,10 +11,10 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QMessageBox, QPushButton, QStyleOptionViewItem
 
 from awkward import HOSTILE, FixedClassifier, analysed, load
-from foldlens.batch.items import Item
 from foldlens.batch.work import Outcome
 from foldlens.classify.trained import load_model
 from foldlens.export.reports import report_chain
+from foldlens.inputs.items import Item
 from foldlens.structure.reading import read_structure
 from foldlens_app.cli.main import main
 from foldlens_app.gui.batch import exporting

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from foldlens.errors import FoldlensError
-from foldlens_app.gui.jobs import Job
+from foldlens_app.gui.common.jobs import Job
 
 
 @pytest.fixture

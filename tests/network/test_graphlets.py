@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from foldlens.base.tables import read_table
 from foldlens.errors import FoldlensError
 from foldlens.network import graphlets
 from foldlens.network.contacts import Contact, contact_network
 from foldlens.network.graphs import from_networkx
 from foldlens.structure.reading import read_structure
-from foldlens.tables import read_table
 
 graphs = st.builds(nx.gnp_random_graph, st.integers(1, 10), st.floats(0, 1), st.integers(0, 999))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from stage import IMAGES, pause, staged_window
 
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
 from foldlens_resources import ROOT
 
 THUMBNAIL_SIZE = (380, 260)

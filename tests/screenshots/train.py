@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from stage import pause, shoot, staged_window
 
 from foldlens.classify.models import PAPER
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
 
 
 def draw(window):

@@ -8,9 +8,9 @@ import pytest
 
 from awkward import FILES, as_mmcif
 from builders import helix, trace_bytes
-from foldlens.batch.inputs import find_items
-from foldlens.batch.items import read_item
 from foldlens.errors import Cancelled, FoldlensError
+from foldlens.inputs.items import read_item
+from foldlens.inputs.listing import find_items
 from foldlens.structure import fetch as fetching
 from foldlens.structure.fetch import fetch, is_identifier
 from foldlens.structure.reading import read_structure

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from builders import helix, trace_bytes
-from foldlens.analysis import analyse_chain
+from foldlens.analysis.chain import analyse_chain
 from foldlens.errors import FoldlensError
 from foldlens.structure.reading import parse_structure
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from builders import helix, trace_bytes
-from foldlens.tables import format_table
+from foldlens.base.tables import format_table
 from foldlens.training.classifier.build_library import lineages, quantised
 from foldlens.training.classifier.corpus import COLUMNS, read_domains, training_domains
 from foldlens.training.classifier.scoring import calibration_error, foldseek_accuracies

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from builders import trace_bytes
+from foldlens.base.tables import format_table
 from foldlens.classify.builtin.classifier import BuiltinClassifier
 from foldlens.structure.chain import Chain
-from foldlens.tables import format_table
 from foldlens.training.classifier.corpus import COLUMNS
 
 pytest.importorskip("torch")

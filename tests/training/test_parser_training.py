@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from builders import trace_bytes
+from foldlens.base.tables import format_table
 from foldlens.domains.auto import affinity
 from foldlens.domains.auto.networks import BLOCK, HELD_OUT
-from foldlens.tables import format_table
 
 torch = pytest.importorskip("torch")
 

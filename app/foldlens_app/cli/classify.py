@@ -3,11 +3,11 @@
 import argparse
 from collections.abc import Iterable, Iterator
 
-from foldlens.analysis import WHOLE
+from foldlens.analysis.chain import WHOLE
+from foldlens.base.tables import format_row
+from foldlens.base.text import counted
 from foldlens.batch.work import Settings
 from foldlens.export.reports import ChainReport, classify_columns, classify_rows, json_pieces
-from foldlens.export.text import counted
-from foldlens.tables import format_row
 from foldlens_app.cli import options
 from foldlens_app.cli.running import say, write_table
 

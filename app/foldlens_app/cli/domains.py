@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Iterable, Iterator
 
+from foldlens.base.tables import format_row
 from foldlens.batch.work import Settings
 from foldlens.export.reports import DOMAINS_COLUMNS, ChainReport, domains_row
-from foldlens.tables import format_row
 from foldlens_app.cli.options import add_input_arguments, add_table_argument
 from foldlens_app.cli.running import write_table
 

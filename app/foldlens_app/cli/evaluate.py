@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from foldlens.base.files import make_folder
 from foldlens.classify import reports
-from foldlens.files import make_folder
 from foldlens_app.cli import learning
 
 

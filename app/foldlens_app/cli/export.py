@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from foldlens.batch.items import read_item
 from foldlens.batch.work import FolderExport, Settings, analyse_item
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues, ExportOptions, Format
 from foldlens.export.writing import export
+from foldlens.inputs.items import read_item
 from foldlens_app.cli import options
 from foldlens_app.cli.running import Batch, gather_items, protect_inputs, say
 

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from foldlens.base.tables import format_table
 from foldlens.errors import FoldlensError
 from foldlens.features.extraction import extract
 from foldlens.features.samples import Request, Sample, files_in, survey
-from foldlens.tables import format_table
 from foldlens_app.cli import learning
 from foldlens_app.cli.running import say
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from joblib import cpu_count
 from tqdm import tqdm
 
+from foldlens.base.files import protect, write_file
+from foldlens.base.progress import Progress
 from foldlens.classify.dataset import Dataset, LeftOut, load_dataset
 from foldlens.classify.evaluation import (
     FOLDS,
@@ -27,9 +29,7 @@ from foldlens.features.kinds import Needs
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.registry import NAMES, Feature, parse_feature
 from foldlens.features.subject import PAPER_RULE, TRACE_RULE, NetworkRule
-from foldlens.files import protect, write_file
 from foldlens.network.compiled import COMPILING, announcing_compilation
-from foldlens.progress import Progress
 from foldlens_app.cli.options import at_least_one
 from foldlens_app.cli.running import check_table_name, say
 

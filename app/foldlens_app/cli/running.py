@@ -11,15 +11,15 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from foldlens.base.files import atomic_writer, protect, write_file
+from foldlens.base.text import one_line
 from foldlens.batch.engine import Workers, run_batch
-from foldlens.batch.inputs import Request, find_items, is_structure_file
-from foldlens.batch.items import Item, protect_items
-from foldlens.batch.lists import read_list
 from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.export.reports import ChainReport
-from foldlens.export.text import one_line
-from foldlens.files import atomic_writer, protect, write_file
+from foldlens.inputs.items import Item, protect_items
+from foldlens.inputs.listing import Request, find_items, is_structure_file
+from foldlens.inputs.lists import read_list
 
 Formatter = Callable[[Iterable[ChainReport]], Iterable[str]]
 

@@ -4,11 +4,11 @@ import argparse
 import sys
 from collections.abc import Iterator
 
+from foldlens.base.files import protect, write_file
+from foldlens.base.tables import format_table, read_table
 from foldlens.domains.score_tables import Comparison, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise
 from foldlens.errors import FoldlensError
-from foldlens.files import protect, write_file
-from foldlens.tables import format_table, read_table
 
 _SUMMARY = ("measure", "subset", "chains", "mean", "low", "high")
 _PER_CHAIN = (

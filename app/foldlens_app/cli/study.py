@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
+from foldlens.base.files import make_folder
 from foldlens.classify import reports, study
 from foldlens.classify.dataset import LeftOut
 from foldlens.classify.evaluation import FOLDS
 from foldlens.classify.hierarchy import MIN_CLASS_SIZE
 from foldlens.errors import FoldlensError
 from foldlens.features.precomputed import TABLE
-from foldlens.files import make_folder
 from foldlens_app.cli import learning
 from foldlens_app.cli.options import at_least_one
 from foldlens_app.cli.running import say

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QMessageBox, QWidget
 
 from foldlens import __version__
-from foldlens_app.gui.widgets import PlainLabel, row
+from foldlens_app.gui.common.widgets import PlainLabel, row
 
 _CONTROLS = {
     "3D view": {

@@ -9,11 +9,12 @@ from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtQuickWidgets import QQuickWidget
 from PySide6.QtWidgets import QButtonGroup, QMainWindow, QMenu, QStackedWidget, QWidget
 
-from foldlens.batch.archives import is_archive
-from foldlens_app.gui import help_pages, theme
+from foldlens.inputs.archives import is_archive
+from foldlens_app.gui import help_pages
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.jobs import Job, preload
+from foldlens_app.gui.common.widgets import PlainLabel, action, button, column, confirm, row
 from foldlens_app.gui.inspect.workspace import InspectWorkspace
-from foldlens_app.gui.jobs import Job, preload
-from foldlens_app.gui.widgets import PlainLabel, action, button, column, confirm, row
 
 if TYPE_CHECKING:
     from foldlens_app.gui.batch.workspace import BatchWorkspace

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from foldlens.analysis import WHOLE
-from foldlens.batch.items import Item, Preloaded, Preloader
+from foldlens.analysis.chain import WHOLE
+from foldlens.base.progress import Progress, no_progress
 from foldlens.batch.journal import Journal
 from foldlens.batch.pools import Cluster, InProcess, Pending, Pool, Processes
 from foldlens.batch.work import Outcome, Settings, load_classifiers
 from foldlens.classify.answer import takes_whole_chains
 from foldlens.classify.models import BUILT_IN
-from foldlens.progress import Progress, no_progress
+from foldlens.inputs.items import Item, Preloaded, Preloader
 
 _FEW_ITEMS = 8  # these are done before workers could have started
 _POLL_SECONDS = 0.1

@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from foldlens import __version__
-from foldlens.batch.items import Item, local_files
+from foldlens.base.files import os_reason
 from foldlens.batch.work import Outcome, Settings
 from foldlens.errors import FoldlensError
-from foldlens.files import os_reason
+from foldlens.inputs.items import Item, local_files
 from foldlens_resources import ROOT
 
 _HEADING = b"foldlens journal 1\n"

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
+from foldlens.base.workers import interrupts_held_back, new_executor
 from foldlens.batch.work import Chunk, Outcome, Settings, process_chunk
 from foldlens.errors import FoldlensError
-from foldlens.features.workers import interrupts_held_back, new_executor
 
 Pending = Future[list[Outcome]]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foldlens.analysis import ChainAnalysis, analyse_chain
-from foldlens.batch.items import Item, Preloaded, read_item
+from foldlens.analysis.chain import ChainAnalysis, analyse_chain
+from foldlens.base.files import make_folder
 from foldlens.classify.answer import Answer, Classifier, takes_whole_chains
 from foldlens.classify.models import load_classifier
 from foldlens.domains.methods import DEFAULT_METHOD
@@ -19,7 +19,7 @@ from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
 from foldlens.export.options import ExportOptions, Format
 from foldlens.export.reports import ChainReport, report_chain
-from foldlens.files import make_folder
+from foldlens.inputs.items import Item, Preloaded, read_item
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure
 

@@ -1,6 +1,7 @@
 """What every classifier says about a domain."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Protocol
 
 from foldlens.structure.chain import Chain
@@ -16,6 +17,8 @@ class ClassProbability:
     name: str
     """Empty where the class has none."""
     probability: float
+    familiar: str = ""
+    """What biologists call it, which leads wherever a class is shown. Empty for a user's label."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,23 @@ class Neighbour:
     code: str
     name: str
     score: float
+    familiar: str = ""
+    coverage: float = 0.0
+    """The share of the query's residues that are aligned."""
+    identity: float = 0.0
+    """The share of the aligned residues that are the same amino acid."""
+
+
+class Status(StrEnum):
+    """Why an answer calls no superfamily."""
+
+    CALLED = ""
+    NO_MATCH = "no match"
+    TOO_SHORT = "too short"
+    TOO_LONG = "too long"
+    POORLY_PREDICTED = "poorly predicted"
+    TWO_DOMAINS = "looks like two domains"
+    HALF_A_DOMAIN = "looks like half a domain"
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,9 @@ class Answer:
     best: ClassProbability | None
     """The likeliest class at the deepest level, trusted or not."""
     neighbours: tuple[Neighbour, ...] = ()
+    model: str = ""
+    """Which classifier gave it: two may answer for one scheme."""
+    status: Status = Status.CALLED
 
 
 class Classifier(Protocol):

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from foldlens.base.progress import Progress, no_progress
+from foldlens.base.tables import Row, read_table
 from foldlens.classify.grouping import SHORTEST_PROTEIN, near_identical
 from foldlens.classify.hierarchy import ancestor, in_natural_order, is_below
 from foldlens.errors import FoldlensError
@@ -14,8 +16,6 @@ from foldlens.features.kinds import CONNECTIVITY
 from foldlens.features.registry import Feature, parse_feature
 from foldlens.features.samples import Content, Found, Request, Sample, files_in, survey
 from foldlens.features.subject import NetworkRule
-from foldlens.progress import Progress, no_progress
-from foldlens.tables import Row, read_table
 
 MIN_RESIDUES, MIN_DIAMETER = 100, 6
 """The paper's filter, which also wants a connected network."""

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from foldlens.base.arrays import Floats
 from foldlens.classify.learners import Method, fit
 from foldlens.classify.predictor import Learner
 from foldlens.features.registry import BEST_COMBINED, parse_feature
-from foldlens.structure.records import Floats
 
 
 class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.dataset import Dataset, Entry
 from foldlens.classify.folds import assign_folds
 from foldlens.classify.grouping import find_groups
@@ -18,8 +20,6 @@ from foldlens.features.extraction import Matrix, extract
 from foldlens.features.registry import BEST_COMBINED, Feature, parse_feature
 from foldlens.features.samples import Content
 from foldlens.features.subject import TRACE_RULE
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats, Indices
 
 FOLDS, FEWEST_FOLDS = 10, 3
 """Unless a number is asked for."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.network.compiled import compiled
-from foldlens.structure.records import Floats, Indices
 
 
 def assign_folds(classes: Indices, groups: Indices, count: int, seed: int = 0) -> Indices:

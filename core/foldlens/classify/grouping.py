@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from foldlens.base.arrays import Indices
+from foldlens.base.progress import Progress, no_progress
 from foldlens.features.samples import Sample
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Indices
 
 IDENTITY = 0.8
 """Of the shorter sequence, with each gapped position counted against it."""

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.folds import assign_folds
 from foldlens.classify.logistic import Regression
 from foldlens.classify.predictor import (
@@ -20,8 +22,6 @@ from foldlens.classify.predictor import (
     softmax,
     svm_margins,
 )
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats, Indices, Mask
 
 REVISION = 1
 """Must change whenever a learner's results do: a study resumes by it."""

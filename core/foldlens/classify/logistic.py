@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats, Indices, Mask
+from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.progress import Progress, no_progress
 
 Real = NDArray[np.floating[Any]]
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from foldlens.base.arrays import Floats
 from foldlens.classify.answer import CATH, Answer
 from foldlens.classify.trained import SUFFIX, Model, load_model, ranked_level
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats
 from foldlens_resources import ROOT
 
 FOLDER = ROOT / "models" / "netpclass"

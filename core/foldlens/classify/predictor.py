@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from foldlens.structure.records import Floats
+from foldlens.base.arrays import Floats
 
 Arrays = Mapping[str, Floats]
 

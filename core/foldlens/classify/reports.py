@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from foldlens.base.files import make_folder, protect, write_file
+from foldlens.base.tables import format_table
 from foldlens.classify.dataset import Entry, LeftOut
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Confusion, Predictions, confusion_table
 from foldlens.classify.study import Outcome, score_table, significance
-from foldlens.files import make_folder, protect, write_file
-from foldlens.tables import format_table
 
 _RUN_COLUMNS = """
     run feature learner pca smote structures classes folds grouped accuracy accuracy_sd mcc mcc_sd

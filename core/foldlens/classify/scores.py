@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foldlens.structure.records import Floats, Indices, Mask
-from foldlens.tables import format_table
+from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.tables import format_table
 
 RELIABILITY_BINS = 10
 

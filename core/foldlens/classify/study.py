@@ -7,6 +7,8 @@ from itertools import product
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.dataset import Dataset
 from foldlens.classify.evaluation import FOLDS, Plan, make_plan, out_of_fold
 from foldlens.classify.hierarchy import MIN_CLASS_SIZE, ancestor, depth, hierarchy_sets
@@ -18,8 +20,6 @@ from foldlens.features import registry
 from foldlens.features.cache import digest, recall
 from foldlens.features.parallel import Results, run_and_remember
 from foldlens.features.registry import Feature
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats, Indices
 
 _WEIGHTED = "WeightedOrderedGraphlet-3-4"
 FEATURES = (

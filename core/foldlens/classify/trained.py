@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from foldlens import __version__
+from foldlens.base.arrays import Floats
+from foldlens.base.files import check_size, read_file, write_file
 from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability, Level
 from foldlens.classify.predictor import Learner, Predictor
 from foldlens.classify.scores import Confusion
@@ -19,9 +21,7 @@ from foldlens.errors import FoldlensError
 from foldlens.features.precomputed import TABLE
 from foldlens.features.registry import Feature, parse_feature
 from foldlens.features.samples import are_whole_chains
-from foldlens.files import check_size, read_file, write_file
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats
 
 if TYPE_CHECKING:
     from foldlens.classify.evaluation import Run

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Indices
 
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _LABEL = r"(-?[0-9]{1,18})([A-Za-z]?)(?:#([1-9][0-9]{0,5}))?"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.errors import FoldlensError
-from foldlens.structure.records import Indices
 
 MAX_TITLE_LENGTH = 60
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from sklearn.cluster import KMeans
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
 from foldlens.network.contacts import Contact, Network, contact_network
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats, Indices
 from foldlens_resources import ROOT
 
 CUTOFF = 7.0

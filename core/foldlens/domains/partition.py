@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foldlens.structure.records import Indices
+from foldlens.base.arrays import Indices
 
 UNASSIGNED = -1
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from foldlens.base.tables import Row, Table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.scoring import Score, score
 from foldlens.errors import FoldlensError
 from foldlens.structure.companions import file_stem
 from foldlens.structure.reading import read_structure
-from foldlens.tables import Row, Table
 
 
 class Scored(NamedTuple):

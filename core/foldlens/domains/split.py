@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from foldlens.base.arrays import Floats
 from foldlens.domains.partition import Partition
-from foldlens.structure.records import Floats
 
 
 @dataclass(frozen=True, eq=False)

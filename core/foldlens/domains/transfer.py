@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Indices
 
 MAX_ALIGNMENT_CELLS = 150_000_000
 # Karlin and Altschul's statistics for BLOSUM62 with gaps of 11 + 1 a residue, as BLAST has them.

@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from foldlens.analysis import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis
+from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn, on_plddt_scale
 from foldlens.structure.reading import Structure
-from foldlens.structure.records import Floats, Indices
 from foldlens.structure.residues import build_chains
 
 MAX_B = 999.99

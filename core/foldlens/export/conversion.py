@@ -12,13 +12,14 @@ from itertools import groupby
 import gemmi
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.text import ascii_word
 from foldlens.errors import FoldlensError
 from foldlens.export.atoms import MAX_B, NOT_PROTEIN, AtomMap
 from foldlens.export.options import PdbCannotHold
-from foldlens.export.text import ascii_word
 from foldlens.structure.chain import as_text
 from foldlens.structure.mmcif import atom_block, read_document
-from foldlens.structure.records import AtomRecords, Floats, Indices, Source
+from foldlens.structure.records import AtomRecords, Source
 
 _PDB_ATOMS = 99_999
 _ATOM_LINES = (b"ATOM", b"HETATM", b"ANISOU", b"MODEL", b"ENDMDL", b"TER", b"END", b"CONECT")

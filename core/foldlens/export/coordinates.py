@@ -9,7 +9,8 @@ import numpy as np
 from gemmi import cif
 
 from foldlens import __version__
-from foldlens.analysis import ChainAnalysis, Domain, stored_split
+from foldlens.analysis.chain import ChainAnalysis, Domain, stored_split
+from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.chopping import format_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.errors import FoldlensError
@@ -22,7 +23,7 @@ from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import NOT_PLDDT, BColumn
 from foldlens.structure.mmcif import atom_block, read_document
 from foldlens.structure.reading import Structure, parse_structure
-from foldlens.structure.records import Floats, Indices, Source
+from foldlens.structure.records import Source
 
 _TITLE_SECTION = re.compile(
     rb"HEADER|OBSLTE|TITLE|SPLIT|CAVEAT|COMPND|SOURCE|KEYWDS|EXPDTA|NUMMDL|MDLTYP|AUTHOR|REVDAT"

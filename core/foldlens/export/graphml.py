@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import networkx as nx
 
-from foldlens.analysis import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis
+from foldlens.base.text import UniqueNames, one_line
 from foldlens.export.options import ExportOptions
 from foldlens.export.palette import domain_colour
-from foldlens.export.text import UniqueNames, one_line
 from foldlens.network.contacts import Contact, contact_network
 
 

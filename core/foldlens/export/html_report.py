@@ -8,10 +8,10 @@ from pathlib import Path
 import py3Dmol
 
 from foldlens import __version__
-from foldlens.analysis import ChainAnalysis, Domain
+from foldlens.analysis.chain import ChainAnalysis, Domain
+from foldlens.base.text import counted, percent
 from foldlens.classify.answer import Answer, Level
 from foldlens.export.palette import CONTEXT_COLOUR, domain_colour
-from foldlens.export.text import counted, percent
 from foldlens.export.viewer_text import PARSER_OPTIONS, chain_text, context
 from foldlens.structure.reading import Structure
 from foldlens.structure.secondary import secondary_structure

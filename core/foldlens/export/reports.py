@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any, TypedDict
 
 from foldlens import __version__
-from foldlens.analysis import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis
 from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability
 
 JSON_FORMAT_VERSION = 1

@@ -14,14 +14,14 @@ from pathlib import Path
 import numpy as np
 
 from foldlens import __version__
-from foldlens.analysis import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis
+from foldlens.base.arrays import Indices
+from foldlens.base.text import UniqueNames, ascii_word, file_word
 from foldlens.export.atoms import AtomMap
 from foldlens.export.conversion import Converter
 from foldlens.export.palette import CONTEXT_COLOUR, UNASSIGNED_COLOUR, domain_colour
-from foldlens.export.text import UniqueNames, ascii_word, file_word
 from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.reading import Structure
-from foldlens.structure.records import Indices
 
 
 @dataclass(frozen=True)

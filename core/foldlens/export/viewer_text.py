@@ -13,10 +13,11 @@ from string import ascii_uppercase
 import gemmi
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.structure.amino_acids import three_letters
 from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.reading import Structure
-from foldlens.structure.records import MAX_COORDINATE, Floats, Indices
+from foldlens.structure.records import MAX_COORDINATE
 from foldlens.structure.residues import residue_runs
 
 PARSER_OPTIONS = {"noComputeSecondaryStructure": True}

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from foldlens.analysis import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis
+from foldlens.base.files import protect, write_file
+from foldlens.base.tables import format_table
+from foldlens.base.text import UniqueNames, one_line
 from foldlens.errors import FoldlensError
 from foldlens.export import reports, scripts
 from foldlens.export.coordinates import CoordinateWriter, kept_rows
 from foldlens.export.options import ExportOptions, Format
-from foldlens.export.text import UniqueNames, one_line
-from foldlens.files import protect, write_file
 from foldlens.structure.reading import Structure
-from foldlens.tables import format_table
 
 _DEFAULTS = ExportOptions()
 

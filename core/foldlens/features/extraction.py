@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldlens.base.arrays import Floats
+from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.features.cache import digest, recall
 from foldlens.features.parallel import FILES_PER_PROCESS, Results, run_and_remember
 from foldlens.features.registry import Feature, Part
 from foldlens.features.samples import Sample, cut_out, open_file
 from foldlens.features.subject import Subject
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats
 
 _Wanted = dict[Sample, dict[bytes, Part]]
 _VALUES, _REFUSAL = b"V", b"R"

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from foldlens.base.arrays import Floats
 from foldlens.network.compiled import compiled
-from foldlens.structure.records import Floats
 from foldlens_resources import ROOT
 
 SCALING_FILE = ROOT / "models" / "netpclass" / "git-scaling.json"

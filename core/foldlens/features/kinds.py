@@ -8,13 +8,13 @@ from functools import cache
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.files import read_file
+from foldlens.base.progress import Progress
 from foldlens.features import gauss
 from foldlens.features.subject import NetworkRule, Subject
-from foldlens.files import read_file
 from foldlens.network import graphlets, measures
 from foldlens.network.contacts import Network
-from foldlens.progress import Progress
-from foldlens.structure.records import Floats, Indices
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 MAX_DENSE_RESIDUES = 3000
@@ -83,14 +83,14 @@ def _connectivity(subject: Subject, rule: NetworkRule, progress: Progress) -> Fl
 
 
 def _embedding(subject: Subject, *_: object) -> Floats:
-    from foldlens.features.embedding.encoder import embedding
+    from foldlens.search.encoder import embedding
 
     return embedding(subject.chain).astype(np.float64)
 
 
 @cache
 def _embedding_revision() -> str:
-    from foldlens.features.embedding.encoder import FOLDER, NETWORK_FILE
+    from foldlens.search.encoder import FOLDER, NETWORK_FILE
 
     return hashlib.sha256(read_file(FOLDER / NETWORK_FILE)).hexdigest()[:16]
 

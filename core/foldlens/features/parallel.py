@@ -7,10 +7,10 @@ from contextlib import closing
 from itertools import islice
 from typing import TypeVar
 
+from foldlens.base.progress import Progress, no_progress
+from foldlens.base.workers import interrupts_held_back, new_executor
 from foldlens.errors import FoldlensError
 from foldlens.features.cache import remember
-from foldlens.features.workers import interrupts_held_back, new_executor
-from foldlens.progress import Progress, no_progress
 
 _Task = TypeVar("_Task")
 Results = Mapping[bytes, bytes]

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from foldlens.base.arrays import Floats
+from foldlens.base.tables import Row, Table, read_table
 from foldlens.errors import FoldlensError
 from foldlens.features.samples import Sample
-from foldlens.structure.records import Floats
-from foldlens.tables import Row, Table, read_table
 
 TABLE = "Table"
 _LARGEST = 1e100  # whose square is still finite

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from foldlens.base.arrays import Floats
+from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.features.kinds import CONNECTIVITY, KINDS, Kind, Needs
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.samples import Content, Sample, content_of
 from foldlens.features.subject import PAPER_RULE, TRACE_RULE, NetworkRule, Subject
 from foldlens.network.contacts import Contact, Network
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats
 
 BEST_SINGLE = "OrderedGraphlet-3-4(6 Å)"
 BEST_COMBINED = f"GIT+{BEST_SINGLE}"

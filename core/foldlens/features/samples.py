@@ -11,16 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
+from foldlens.base.files import read_file
+from foldlens.base.progress import Progress, no_progress
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.methods import make_splitter
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens.features.cache import digest, recall
 from foldlens.features.parallel import FILES_PER_PROCESS, Results, run_and_remember
-from foldlens.files import read_file
 from foldlens.network.contacts import Network
 from foldlens.network.graphs import is_graph_file, parse_graph
-from foldlens.progress import Progress, no_progress
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure, parse_structure
 

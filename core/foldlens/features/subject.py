@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+from foldlens.base.arrays import Floats
 from foldlens.errors import FoldlensError
 from foldlens.network.contacts import MAX_CUTOFF, Contact, Network, contact_network
 from foldlens.network.distances import nearest_atom_distances
 from foldlens.network.graphs import from_networkx
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats
 
 _Made = TypeVar("_Made")
 

@@ -9,8 +9,8 @@ import numba
 import numpy as np
 from numba.core import event
 
+from foldlens.base.arrays import Indices
 from foldlens.network.contacts import Network
-from foldlens.structure.records import Indices
 
 COMPILING = "Compiling code for its first use, which takes some seconds and is not needed again"
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats, Indices
 
 MAX_CUTOFF = 20.0
 _ROUNDING = 1e-9  # a distance that equals the cutoff on paper is a contact

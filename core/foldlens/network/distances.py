@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.errors import FoldlensError
 from foldlens.network.compiled import compiled
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats, Indices
 
 
 def nearest_atom_distances(chain: Chain) -> Floats:

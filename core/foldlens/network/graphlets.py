@@ -6,11 +6,11 @@ from itertools import combinations, permutations
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.network.compiled import adjacency, compiled
 from foldlens.network.contacts import Network
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats, Indices
 
 Edges = tuple[tuple[int, int], ...]
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.progress import Progress, no_progress
 from foldlens.network.compiled import adjacency, compiled
 from foldlens.network.contacts import Network
-from foldlens.progress import Progress, no_progress
-from foldlens.structure.records import Floats, Indices
 
 SUMMARY_NAMES = (
     "average_degree",

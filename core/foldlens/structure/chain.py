@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import three_letters
-from foldlens.structure.records import AtomRecords, Floats, Indices, Mask
+from foldlens.structure.records import AtomRecords
 
 BONDED_CA_DISTANCE = 4.3
 """Å. Successive C-alphas lie 3.8 Å apart."""

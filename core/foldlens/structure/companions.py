@@ -10,11 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Indices
+from foldlens.base.files import check_size
 from foldlens.errors import FoldlensError
-from foldlens.files import check_size
 from foldlens.structure.amino_acids import is_standard
 from foldlens.structure.chain import Chain, as_text
-from foldlens.structure.records import AtomRecords, Indices
+from foldlens.structure.records import AtomRecords
 from foldlens.structure.residues import residue_runs
 
 _EXTENSION = re.compile(r"(\.(pdb|ent|cif|mmcif|bcif))?(\.gz)?$", re.IGNORECASE)

@@ -6,8 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from foldlens.base.arrays import Floats
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats, Source
+from foldlens.structure.records import Source
 
 PREDICTORS = re.compile(
     r"alphafold|colabfold|esmfold|openfold|omegafold|rosettafold|boltz\b|chai-1|plddt",

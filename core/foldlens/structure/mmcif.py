@@ -5,9 +5,10 @@ import re
 import numpy as np
 from gemmi import cif
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.errors import FoldlensError
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.records import AtomRecords, Floats, Indices, Source, Texts
+from foldlens.structure.records import AtomRecords, Source, Texts
 
 MAX_VALUE_LENGTH = 80
 _HASH_BEFORE_ATOMS = re.compile(rb"\n# *\r?\nloop_\s+_atom_site\.")

@@ -5,9 +5,10 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Indices, Mask
 from foldlens.errors import FoldlensError
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.records import AtomRecords, Indices, Mask, Source, Texts
+from foldlens.structure.records import AtomRecords, Source, Texts
 
 MAX_LINES = 7_000_000
 _WIDTH = 80

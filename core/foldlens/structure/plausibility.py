@@ -3,8 +3,8 @@
 import gemmi
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.structure.chain import BONDED_CA_DISTANCE
-from foldlens.structure.records import Floats, Indices
 
 _USUAL_STEP = (3.3, 4.4)  # Å
 _LEAP = 20.0  # Å: shorter than any simulation box

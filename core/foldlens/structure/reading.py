@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from foldlens.base.arrays import Floats
+from foldlens.base.files import read_file, unpack
 from foldlens.errors import FoldlensError
-from foldlens.files import read_file, unpack
 from foldlens.structure import annotation, binary_cif, companions
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn, guess_b_column, on_plddt_scale
 from foldlens.structure.mmcif import read_document, read_mmcif
 from foldlens.structure.pdb import read_pdb
-from foldlens.structure.records import Floats, Source
+from foldlens.structure.records import Source
 from foldlens.structure.residues import build_chains
 
 Beside = Callable[[str], bytes | None]

@@ -10,11 +10,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.errors import FoldlensError
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Texts = NDArray[np.bytes_]
 
 MAX_COORDINATE = 1e6

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from foldlens.base.arrays import Indices, Mask
 from foldlens.structure.amino_acids import NEVER_AMINO_ACIDS, one_letter
 from foldlens.structure.chain import Chain, Origin, as_text, bonded_to_next
 from foldlens.structure.plausibility import find_problem
-from foldlens.structure.records import AtomRecords, Indices, Mask, Source
+from foldlens.structure.records import AtomRecords, Source
 
 _SAME_PLACE = 2.0  # Å between two conformers' C-alphas
 _SHORTEST_PEPTIDE = 3  # fewer bonded HETATM residues are a ligand, as in the wwPDB

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from foldlens.base.arrays import Floats, Mask
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats, Mask
 
 HELIX, STRAND, COIL = "H", "E", "C"
 NAMES = {HELIX: "helix", STRAND: "strand", COIL: "loop"}

@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from foldlens.base.files import write_file
+from foldlens.base.tables import read_table
 from foldlens.classify import paper
 from foldlens.classify.dataset import Dataset, load_dataset
 from foldlens.classify.evaluation import evaluate, make_plan
@@ -23,8 +25,6 @@ from foldlens.classify.scores import Confusion
 from foldlens.classify.trained import SUFFIX, Model, confusion_entry
 from foldlens.features.extraction import extract
 from foldlens.features.registry import BEST_SINGLE, parse_feature
-from foldlens.files import write_file
-from foldlens.tables import read_table
 
 PER_GROUP = 3
 FEATURE = parse_feature(BEST_SINGLE)

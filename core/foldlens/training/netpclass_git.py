@@ -11,12 +11,12 @@ import json
 
 import numpy as np
 
+from foldlens.base.files import write_file
+from foldlens.base.tables import read_table
 from foldlens.features.gauss import NAMES, SCALING_FILE, gauss_integrals
 from foldlens.features.samples import cut_out
-from foldlens.files import write_file
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import read_structure
-from foldlens.tables import read_table
 
 DOMAINS, SIZE_BINS = 1500, 15
 

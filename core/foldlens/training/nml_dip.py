@@ -19,6 +19,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import confusion_matrix
 from sklearn.svm import SVC
 
+from foldlens.base.files import write_file
+from foldlens.base.tables import Row, Table, read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.nml_dip import (
     MODEL_FOLDER,
@@ -30,9 +32,7 @@ from foldlens.domains.nml_dip import (
 )
 from foldlens.domains.partition import Partition
 from foldlens.domains.scoring import score
-from foldlens.files import write_file
 from foldlens.structure.reading import read_structure
-from foldlens.tables import Row, Table, read_table
 
 CHAINS_OF_EACH_COUNT = {1: 1500, 2: 500, 3: 500, 4: 500}
 

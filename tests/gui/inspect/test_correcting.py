@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from foldlens.analysis import classify_rows
+from foldlens.analysis.chain import classify_rows
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens_app.gui.inspect.track_painter import SEQUENCE

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from foldlens.export.palette import DOMAIN_COLOURS
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
 from foldlens_app.gui.inspect.web_viewer import WebViewer
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from foldlens.classify import evaluation
 from foldlens.classify.scores import Confusion
 from foldlens.classify.trained import load_model
-from foldlens_app.gui import pictures, widgets
+from foldlens_app.gui.common import pictures, widgets
 from foldlens_app.gui.train import workspace as train_workspace
 from foldlens_app.gui.train.confusion_panel import ConfusionPanel
 from foldlens_app.gui.train.matrix_view import READABLE_CELL

@@ -6,11 +6,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from foldlens.base.text import one_line
 from foldlens.batch.work import Settings
 from foldlens.classify.models import BUILT_IN
 from foldlens.domains.methods import DEFAULT_METHOD, METHODS
-from foldlens.export.text import one_line
-from foldlens_app.gui.widgets import PlainLabel, ask_open_path, row
+from foldlens_app.gui.common.widgets import PlainLabel, ask_open_path, row
 
 
 class _SteadyBox(QComboBox):

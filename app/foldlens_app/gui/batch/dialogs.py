@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
-from foldlens_app.gui.widgets import PlainLabel, column
+from foldlens_app.gui.common.widgets import PlainLabel, column
 
 
 class ListDialog(QDialog):

@@ -8,19 +8,19 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from foldlens.batch.items import Item, protect_items
+from foldlens.base.files import write_file
+from foldlens.base.tables import format_row
+from foldlens.base.text import counted
 from foldlens.batch.work import FolderExport, Settings
 from foldlens.export.options import BValues, ExportOptions
 from foldlens.export.reports import DOMAINS_COLUMNS, classify_columns
-from foldlens.export.text import counted
-from foldlens.files import write_file
-from foldlens.tables import format_row
+from foldlens.inputs.items import Item, protect_items
 from foldlens_app.gui.batch.rows import Row, one_for_each_chain
 from foldlens_app.gui.batch.table import RowsModel
 from foldlens_app.gui.batch.work import export_files
-from foldlens_app.gui.jobs import Job, Reporter
-from foldlens_app.gui.widgets import ask_save_path, confirm, show_error
-from foldlens_app.gui.workspace_parts import ask_folder
+from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.widgets import ask_save_path, confirm, show_error
+from foldlens_app.gui.common.workspace_parts import ask_folder
 
 _PROBLEMS_QUOTED = 3
 

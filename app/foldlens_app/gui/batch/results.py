@@ -6,11 +6,19 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter
 
-from foldlens.export.text import counted
+from foldlens.base.text import counted
 from foldlens_app.gui.batch.rows import MOST_DOMAINS, ClassNames, Filter, Level, Row
 from foldlens_app.gui.batch.summary import Summary
 from foldlens_app.gui.batch.table import ResultsTable, RowsModel
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, button, card, column, plain_caption, row
+from foldlens_app.gui.common.widgets import (
+    STRETCH,
+    PlainLabel,
+    button,
+    card,
+    column,
+    plain_caption,
+    row,
+)
 
 _TYPING_PAUSE_MS = 120
 _SETTLE_MS = 1000

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldlens.batch.items import Item
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.tables import format_row
+from foldlens.base.text import one_line
 from foldlens.batch.work import Outcome
 from foldlens.export import reports
-from foldlens.export.text import one_line
-from foldlens.structure.records import Floats, Indices
-from foldlens.tables import format_row
+from foldlens.inputs.items import Item
 
 MOST_DOMAINS = 8
 """Chains with more are counted with these."""

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from foldlens_app.gui import theme
 from foldlens_app.gui.batch.rows import (
     DEEPEST,
     LEVELS,
@@ -21,9 +20,10 @@ from foldlens_app.gui.batch.rows import (
     describe_class,
 )
 from foldlens_app.gui.batch.table import RowsModel
-from foldlens_app.gui.pictures import ask_to_save_plot
-from foldlens_app.gui.plots import Plot
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, button, card, column, row
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.pictures import ask_to_save_plot
+from foldlens_app.gui.common.plots import Plot
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, card, column, row
 
 _LINES_PER_BAR = 2.1
 _UNCALLED = "No confident class at this level"

@@ -23,12 +23,12 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from foldlens.export.text import percent
-from foldlens.structure.records import Indices
-from foldlens.tables import format_row
-from foldlens_app.gui import theme
+from foldlens.base.arrays import Indices
+from foldlens.base.tables import format_row
+from foldlens.base.text import percent
 from foldlens_app.gui.batch.rows import ClassNames, Filter, Row, describe_class, sort_keys
-from foldlens_app.gui.widgets import plain_tooltip
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.widgets import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()

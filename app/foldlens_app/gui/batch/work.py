@@ -8,15 +8,15 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from foldlens.base.files import make_folder
 from foldlens.batch.engine import Workers, run_batch
-from foldlens.batch.inputs import Request, find_items, give_names, is_structure_file
-from foldlens.batch.items import Item
-from foldlens.batch.lists import LIST_ENDINGS, read_list
 from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
-from foldlens.files import make_folder
+from foldlens.inputs.items import Item
+from foldlens.inputs.listing import Request, find_items, give_names, is_structure_file
+from foldlens.inputs.lists import LIST_ENDINGS, read_list
 from foldlens_app.gui.batch.rows import ClassNames, Row, make_rows
-from foldlens_app.gui.jobs import Reporter
+from foldlens_app.gui.common.jobs import Reporter
 
 _WORKERS = Workers(isolated=True)
 _DELIVERY_SECONDS = 0.2

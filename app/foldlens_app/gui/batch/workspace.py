@@ -9,21 +9,21 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QWidget
 
-from foldlens.batch.inputs import Request
-from foldlens.batch.items import Item, read_item
-from foldlens.batch.lists import parse_lines
-from foldlens.export.text import counted, duration, one_line
+from foldlens.base.text import counted, duration, one_line
+from foldlens.inputs.items import Item, read_item
+from foldlens.inputs.listing import Request
+from foldlens.inputs.lists import parse_lines
 from foldlens.structure.reading import Structure
-from foldlens_app.gui import widgets
 from foldlens_app.gui.batch import work
 from foldlens_app.gui.batch.choices import Choices
 from foldlens_app.gui.batch.dialogs import ListDialog
 from foldlens_app.gui.batch.exporting import ExportMenu
 from foldlens_app.gui.batch.results import Results
 from foldlens_app.gui.batch.rows import Row
-from foldlens_app.gui.jobs import Job
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, button, column, row, show_error
-from foldlens_app.gui.workspace_parts import ask_folder, empty_page
+from foldlens_app.gui.common import widgets
+from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row, show_error
+from foldlens_app.gui.common.workspace_parts import ask_folder, empty_page
 from foldlens_resources import ROOT
 
 _INPUTS = (

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from foldlens_app.gui.jobs import Job
-from foldlens_app.gui.widgets import PlainLabel, button, row
+from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.widgets import PlainLabel, button, row
 
 _PATIENCE_MS = 250  # quicker work would only make the bar flicker
 

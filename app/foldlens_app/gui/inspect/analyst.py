@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
-from foldlens.analysis import classify_rows, stored_split
+from foldlens.analysis.chain import classify_rows, stored_split
 from foldlens.classify.answer import Classifier
 from foldlens.classify.models import load_classifier
 from foldlens.domains import edits
@@ -13,9 +13,9 @@ from foldlens.domains.methods import DEFAULT_METHOD, make_splitter
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
 from foldlens.session import Decision
+from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.inspect.documents import ChainWork, Verdict
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.jobs import Job, Reporter
 
 
 class Classifiers:

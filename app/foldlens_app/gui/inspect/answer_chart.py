@@ -7,13 +7,13 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from foldlens.base.text import percent
 from foldlens.classify.answer import CATH, SCOPE, Answer, Level
-from foldlens.export.text import percent
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.colouring import blend
 from foldlens_app.gui.inspect.painting import RIGHT, draw_text, fill_rounded, resized
-from foldlens_app.gui.widgets import plain_tooltip
 
 _PAGES = {CATH: "https://www.cathdb.info/domain/", SCOPE: "https://scop.berkeley.edu/sid="}
 _LEAST_SHOWN = 0.02

@@ -5,17 +5,13 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QTabBar, QWidget
 
+from foldlens.base.text import counted
 from foldlens.classify.answer import CATH, SCOPE
 from foldlens.classify.models import BUILT_IN, PAPER
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.export.palette import domain_colour
-from foldlens.export.text import counted
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.analyst import Analyst
-from foldlens_app.gui.inspect.answer_chart import AnswerChart
-from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.jobs import Job
-from foldlens_app.gui.widgets import (
+from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.widgets import (
     STRETCH,
     PlainLabel,
     action,
@@ -27,6 +23,10 @@ from foldlens_app.gui.widgets import (
     plain_tooltip,
     row,
 )
+from foldlens_app.gui.inspect import wording
+from foldlens_app.gui.inspect.analyst import Analyst
+from foldlens_app.gui.inspect.answer_chart import AnswerChart
+from foldlens_app.gui.inspect.inspection import Inspection
 
 _REMEMBERED = "inspect/models"
 _MEANING = "A 90% is right about nine times in ten."

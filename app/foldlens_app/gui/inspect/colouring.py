@@ -6,9 +6,9 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.export.palette import UNASSIGNED_COLOUR, domain_colour
-from foldlens.structure.records import Floats, Indices, Mask
 
 
 class Scheme(StrEnum):

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from foldlens.export.palette import domain_colour
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
 from foldlens_app.gui.inspect import map_images, wording
 from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.map_images import MapKind

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSplitter, QTabBar, QTabWidget
 
 from foldlens.network.contacts import MAX_CUTOFF
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.widgets import PlainLabel, card, column, row
 from foldlens_app.gui.inspect import map_images
 from foldlens_app.gui.inspect.contact_map import ContactMap
 from foldlens_app.gui.inspect.inspection import Contacts, Inspection
@@ -14,7 +15,6 @@ from foldlens_app.gui.inspect.measure_tables import InterfaceTable, ResidueTable
 from foldlens_app.gui.inspect.network_view import NetworkView
 from foldlens_app.gui.inspect.networks import Networks
 from foldlens_app.gui.inspect.painter import Painter
-from foldlens_app.gui.widgets import PlainLabel, card, column, row
 
 _KINDS = list(MapKind)
 _LEAST_CUTOFF = 3.0

@@ -4,6 +4,8 @@ from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
 
+from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.widgets import action, column, fill_menu
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.analyst import Analyst
 from foldlens_app.gui.inspect.class_panel import ClassPanel
@@ -19,8 +21,6 @@ from foldlens_app.gui.inspect.painter import Painter
 from foldlens_app.gui.inspect.picture_menu import PictureMenu
 from foldlens_app.gui.inspect.sequence_track import SequencePanel
 from foldlens_app.gui.inspect.structure_view import StructureView
-from foldlens_app.gui.jobs import Job
-from foldlens_app.gui.widgets import action, column, fill_menu
 
 _GAP = 6
 

@@ -6,19 +6,13 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QLineEdit, QMenu, QSpinBox
 
-from foldlens.analysis import MANUAL
+from foldlens.analysis.chain import MANUAL
+from foldlens.base.text import counted, percent
 from foldlens.domains.chopping import format_chopping
 from foldlens.domains.methods import METHODS
 from foldlens.domains.transfer import in_terms_of
 from foldlens.errors import FoldlensError
-from foldlens.export.text import counted, percent
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.analyst import Analyst
-from foldlens_app.gui.inspect.domain_table import DomainTable
-from foldlens_app.gui.inspect.edit_menus import EditMenus
-from foldlens_app.gui.inspect.editor import Editor
-from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.widgets import (
+from foldlens_app.gui.common.widgets import (
     STRETCH,
     PlainLabel,
     action,
@@ -28,6 +22,12 @@ from foldlens_app.gui.widgets import (
     plain_caption,
     row,
 )
+from foldlens_app.gui.inspect import wording
+from foldlens_app.gui.inspect.analyst import Analyst
+from foldlens_app.gui.inspect.domain_table import DomainTable
+from foldlens_app.gui.inspect.edit_menus import EditMenus
+from foldlens_app.gui.inspect.editor import Editor
+from foldlens_app.gui.inspect.inspection import Inspection
 
 _MOST_DOMAINS = 999
 _LONGEST_CHOPPING = 1_000_000

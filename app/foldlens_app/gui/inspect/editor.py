@@ -7,20 +7,20 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from foldlens.base.text import counted
 from foldlens.domains import edits
 from foldlens.domains.chopping import format_chopping, parse_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.transfer import Transfer, in_terms_of, transfer
 from foldlens.errors import FoldlensError
-from foldlens.export.text import counted
 from foldlens.session import Decision
+from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.widgets import ask_open_path
 from foldlens_app.gui.inspect.colouring import CONFIDENT_PLDDT
 from foldlens_app.gui.inspect.documents import ChainWork, Document
 from foldlens_app.gui.inspect.gaps import filled_sequence
 from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.references import TABLE_SUFFIXES, read_reference
-from foldlens_app.gui.jobs import Job
-from foldlens_app.gui.widgets import ask_open_path
 
 
 class Editor(QObject):

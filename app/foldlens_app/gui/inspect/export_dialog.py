@@ -12,10 +12,10 @@ from PySide6.QtWidgets import (
 )
 
 from foldlens.export.options import BValues, ExportOptions, Format
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, column, row
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.colouring import CONFIDENT_PLDDT
 from foldlens_app.gui.inspect.documents import ChainWork, Document
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, column, row
 
 COORDINATES = (Format.PDB, Format.MMCIF)
 _FORMATS = list(Format)

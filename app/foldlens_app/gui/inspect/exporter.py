@@ -6,18 +6,18 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from foldlens.analysis import ChainAnalysis, analyse_chain, classify_split
+from foldlens.analysis.chain import ChainAnalysis, analyse_chain, classify_split
+from foldlens.base.files import same_file
 from foldlens.errors import FoldlensError
 from foldlens.export.options import ExportOptions, Format, PdbCannotHold
 from foldlens.export.writing import export, targets
-from foldlens.files import same_file
 from foldlens.session import Entry
+from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.widgets import ask_save_path, confirm
 from foldlens_app.gui.inspect.analyst import Classifiers
 from foldlens_app.gui.inspect.documents import Document
 from foldlens_app.gui.inspect.export_dialog import COORDINATES, ExportDialog
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.jobs import Job, Reporter
-from foldlens_app.gui.widgets import ask_save_path, confirm
 
 _MOST_NAMED = 4
 

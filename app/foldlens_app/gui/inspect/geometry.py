@@ -6,10 +6,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
+from foldlens.base.arrays import Floats
+from foldlens.base.progress import Progress, no_progress
 from foldlens.network.contacts import Network
-from foldlens.progress import Progress, no_progress
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Floats
 from foldlens_app.gui.inspect.colouring import CONFIDENT_PLDDT
 
 _FEWEST_CONFIDENT = 30

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.classify.answer import CATH, Answer
 from foldlens.classify.models import BUILT_IN
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.session import Decision
-from foldlens.structure.records import Floats, Indices
 from foldlens_app.gui.inspect.documents import ChainWork, Document, Verdict
 
 _SIZEABLE = 50  # residues

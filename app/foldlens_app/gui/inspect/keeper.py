@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QWidget
 
 from foldlens import session
 from foldlens.errors import FoldlensError
+from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.widgets import ask_save_path, choose
 from foldlens_app.gui.inspect.documents import Document
 from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.opener import Opener
-from foldlens_app.gui.jobs import Job, Reporter
-from foldlens_app.gui.widgets import ask_save_path, choose
 
 _SAVE, _DISCARD = "Save Session", "Discard Edits"
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
 from foldlens_app.gui.inspect.colouring import Colouring
 from foldlens_app.gui.inspect.painting import draw_text, fill_rounded
 

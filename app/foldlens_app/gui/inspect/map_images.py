@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.network.contacts import Network
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Indices
 from foldlens_app.gui.inspect.colouring import Colouring, blend, by_domain, ramp, rgb
 
 Pixels = NDArray[np.uint8]

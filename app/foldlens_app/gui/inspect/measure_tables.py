@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.export.palette import domain_colour
-from foldlens.structure.records import Floats, Indices
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.colouring import MEASURES
 from foldlens_app.gui.inspect.inspection import Inspection

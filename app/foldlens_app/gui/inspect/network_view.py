@@ -5,8 +5,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QTimer
 from PySide6.QtGui import QShowEvent
 
-from foldlens.structure.records import Floats
-from foldlens_app.gui import theme
+from foldlens.base.arrays import Floats
+from foldlens_app.gui.common import theme
 from foldlens_app.gui.inspect.colouring import blend
 from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.networks import Networks, crosses_domains

@@ -3,13 +3,13 @@
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.network.contacts import Contact, Network, contact_network
-from foldlens.structure.records import Floats, Indices, Mask
+from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.inspect.colouring import Scheme
 from foldlens_app.gui.inspect.geometry import network_layout
 from foldlens_app.gui.inspect.inspection import Contacts, Inspection
-from foldlens_app.gui.jobs import Job, Reporter
 
 
 class Networks(QObject):

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from foldlens_app.gui.widgets import PlainLabel, button, plain_tooltip, row
+from foldlens_app.gui.common.widgets import PlainLabel, button, plain_tooltip, row
 
 _MOST_SHOWN = 3
 _LONGEST = 600

@@ -8,16 +8,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from foldlens import session
-from foldlens.analysis import analyse_chain
+from foldlens.analysis.chain import analyse_chain
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.session import Decision, Entry
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.fetch import fetch, is_identifier
 from foldlens.structure.reading import Structure, read_structure
+from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.inspect.documents import Document
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.jobs import Job, Reporter
 
 _RECENT = "inspect/recent"
 _MOST_RECENT = 10

@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from foldlens.files import write_file
-from foldlens_app.gui import theme
+from foldlens.base.files import write_file
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.pictures import ask_to_save_plot, png_bytes
+from foldlens_app.gui.common.widgets import action, ask_save_path
 from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.structure_view import StructureView
-from foldlens_app.gui.jobs import Job
-from foldlens_app.gui.pictures import ask_to_save_plot, png_bytes
-from foldlens_app.gui.widgets import action, ask_save_path
 
 _BACKGROUNDS = {
     "White": (theme.LIGHT, False),

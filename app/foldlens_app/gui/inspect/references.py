@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from foldlens.base.tables import Row, read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
 from foldlens.structure.companions import file_stem
 from foldlens.structure.reading import Structure, read_structure
-from foldlens.tables import Row, read_table
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 

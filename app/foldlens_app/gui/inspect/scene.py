@@ -5,11 +5,11 @@ from typing import TypedDict
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.progress import Progress
 from foldlens.export import viewer_text
-from foldlens.progress import Progress
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure
-from foldlens.structure.records import Floats, Indices, Mask
 from foldlens.structure.secondary import secondary_structure
 from foldlens_app.gui.inspect.documents import ChainWork
 from foldlens_app.gui.inspect.geometry import widest_view

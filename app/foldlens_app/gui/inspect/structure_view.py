@@ -8,11 +8,13 @@ from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QFrame, QPushButton, QSizePolicy
 
+from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.export.palette import CONTEXT_COLOUR, domain_colour
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Indices
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row
 from foldlens_app.gui.inspect import scene
 from foldlens_app.gui.inspect.colouring import CONFIDENT_PLDDT, Scheme, blend
 from foldlens_app.gui.inspect.inspection import Inspection
@@ -24,8 +26,6 @@ from foldlens_app.gui.inspect.picks import Picks
 from foldlens_app.gui.inspect.scene import Scene
 from foldlens_app.gui.inspect.tube_viewer import TubeViewer
 from foldlens_app.gui.inspect.web_viewer import WebViewer
-from foldlens_app.gui.jobs import Job, Reporter
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, button, column, row
 
 _GREY_AFTER_MS = 300
 _MOST_STICKS = 25

@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
+from foldlens.base.arrays import Indices
 from foldlens.domains.edits import boundaries
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.domains.transfer import in_terms_of
 from foldlens.export.palette import domain_colour
 from foldlens.structure.confidence import BColumn
-from foldlens.structure.records import Indices
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.colouring import DIFFERENCE_COLOUR, blend, by_plddt
 from foldlens_app.gui.inspect.inspection import Inspection

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foldlens.structure.records import Floats
+from foldlens.base.arrays import Floats
 from foldlens_app.gui.inspect.gaps import Gap
 
 _WIDEST_GAP = 40  # slots: a fusion's numbering can jump by a thousand

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 from scipy.spatial.transform import Rotation
 
-from foldlens.structure.records import Floats, Indices
+from foldlens.base.arrays import Floats, Indices
 from foldlens_app.gui.inspect.colouring import blend
 from foldlens_app.gui.inspect.painting import draw_tag, held_keys
 from foldlens_app.gui.inspect.scene import OWN_CHAIN, Look, Scene

@@ -7,8 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from foldlens_app.gui.inspect.identifier_field import IdentifierField
-from foldlens_app.gui.widgets import (
+from foldlens_app.gui.common.widgets import (
     STRETCH,
     PlainLabel,
     button,
@@ -17,6 +16,7 @@ from foldlens_app.gui.widgets import (
     plain_tooltip,
     row,
 )
+from foldlens_app.gui.inspect.identifier_field import IdentifierField
 from foldlens_resources import ROOT
 
 EXAMPLES = (

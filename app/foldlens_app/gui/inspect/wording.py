@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from foldlens.base.arrays import Indices
+from foldlens.base.text import counted, percent
 from foldlens.classify.answer import Answer, ClassProbability
 from foldlens.domains.edits import boundaries
 from foldlens.domains.partition import UNASSIGNED, Partition
-from foldlens.export.text import counted, percent
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Indices
 from foldlens_app.gui.inspect.documents import ChainWork
 from foldlens_app.gui.inspect.gaps import Gap
 

@@ -12,16 +12,8 @@ from foldlens import session
 from foldlens.classify.models import BUILT_IN
 from foldlens.domains.methods import make_splitter
 from foldlens.structure.reading import read_structure
-from foldlens_app.gui.inspect.activity import Activity
-from foldlens_app.gui.inspect.analyst import Analyst
-from foldlens_app.gui.inspect.identifier_field import IdentifierField
-from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.keeper import Keeper
-from foldlens_app.gui.inspect.notices import Notices
-from foldlens_app.gui.inspect.opener import Opener, recent
-from foldlens_app.gui.inspect.welcome import EXAMPLES, Welcome
-from foldlens_app.gui.jobs import Job, Reporter, preload
-from foldlens_app.gui.widgets import (
+from foldlens_app.gui.common.jobs import Job, Reporter, preload
+from foldlens_app.gui.common.widgets import (
     PlainLabel,
     action,
     ask_open_paths,
@@ -32,6 +24,14 @@ from foldlens_app.gui.widgets import (
     plain_tooltip,
     row,
 )
+from foldlens_app.gui.inspect.activity import Activity
+from foldlens_app.gui.inspect.analyst import Analyst
+from foldlens_app.gui.inspect.identifier_field import IdentifierField
+from foldlens_app.gui.inspect.inspection import Inspection
+from foldlens_app.gui.inspect.keeper import Keeper
+from foldlens_app.gui.inspect.notices import Notices
+from foldlens_app.gui.inspect.opener import Opener, recent
+from foldlens_app.gui.inspect.welcome import EXAMPLES, Welcome
 from foldlens_resources import ROOT
 
 if TYPE_CHECKING:

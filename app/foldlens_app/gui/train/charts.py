@@ -9,13 +9,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 
+from foldlens.base.arrays import Floats
+from foldlens.base.text import one_line
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Predictions
 from foldlens.export.palette import DOMAIN_COLOURS, UNASSIGNED_COLOUR
-from foldlens.export.text import one_line
-from foldlens.structure.records import Floats
-from foldlens_app.gui import theme
-from foldlens_app.gui.plots import Plot
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.plots import Plot
 
 _PERCENTS = [[(tenth / 10, f"{10 * tenth}%") for tenth in range(0, 11, 2)]]
 _LONGEST_NAME, _LEGEND_ROW = 24, 20

@@ -10,18 +10,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from foldlens.base.text import one_line
 from foldlens.classify.dataset import Dataset
 from foldlens.classify.evaluation import FEWEST_FOLDS, FOLDS
 from foldlens.classify.hierarchy import depth, hierarchy_sets, in_natural_order
 from foldlens.classify.learners import Method
 from foldlens.classify.predictor import Learner
-from foldlens.export.text import one_line
 from foldlens.features.samples import Content
 from foldlens.features.subject import PAPER_RULE, TRACE_RULE, WIDE_RULE, NetworkRule
 from foldlens.network.contacts import MAX_CUTOFF
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, plain_tooltip, row
 from foldlens_app.gui.train.feature_list import USUAL, USUAL_FOR_GRAPHS, FeatureList
 from foldlens_app.gui.train.work import Choices
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, button, column, plain_tooltip, row
 
 _LEARNER_TIPS = {
     Learner.LOGISTIC: "The paper’s choice, and by far the quickest",

@@ -4,11 +4,11 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy
 
-from foldlens.export.text import one_line
+from foldlens.base.text import one_line
 from foldlens.features.kinds import KINDS, Needs
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.registry import CONCATENATE
-from foldlens_app.gui.widgets import plain_tooltip
+from foldlens_app.gui.common.widgets import plain_tooltip
 
 USUAL = ("GIT+OrderedGraphlet-3-4", "OrderedGraphlet-3-4", "GIT")
 USUAL_FOR_GRAPHS = ("OrderedGraphlet-3-4", "Graphlet-3-5", "Existing-all")

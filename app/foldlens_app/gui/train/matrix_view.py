@@ -17,12 +17,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
+from foldlens.base.text import one_line
 from foldlens.classify.scores import Confusion
 from foldlens.export.palette import DOMAIN_COLOURS
-from foldlens.export.text import one_line
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect.painting import ink_on
-from foldlens_app.gui.widgets import plain_tooltip
 
 Align = Qt.AlignmentFlag
 

@@ -10,15 +10,23 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QSplitter, QWidget
 
+from foldlens.base.files import write_file
+from foldlens.base.text import one_line
 from foldlens.classify.models import BUILT_IN, PAPER
 from foldlens.classify.scores import Confusion, confusion_table
 from foldlens.errors import FoldlensError
-from foldlens.export.text import one_line
-from foldlens.files import write_file
-from foldlens_app.gui import widgets
+from foldlens_app.gui.common import widgets
+from foldlens_app.gui.common.widgets import (
+    STRETCH,
+    PlainLabel,
+    button,
+    card,
+    column,
+    row,
+    show_error,
+)
 from foldlens_app.gui.train.confusion_panel import ConfusionPanel, class_columns
 from foldlens_app.gui.train.table import Table
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, button, card, column, row, show_error
 from foldlens_resources import ROOT
 
 SHIPPED = {

@@ -6,19 +6,19 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSplitter, QTabWidget, QWidget
 
+from foldlens.base.arrays import Mask
+from foldlens.base.text import counted
 from foldlens.classify.dataset import Entry
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Predictions
-from foldlens.export.text import counted
-from foldlens.structure.records import Mask
-from foldlens_app.gui import theme
-from foldlens_app.gui.pictures import ask_to_save_plot
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.pictures import ask_to_save_plot
+from foldlens_app.gui.common.widgets import card, column
 from foldlens_app.gui.train.charts import FeatureMap, ReliabilityChart, TimeChart
 from foldlens_app.gui.train.confusion_panel import ConfusionPanel, class_columns
 from foldlens_app.gui.train.structure_list import StructureList
 from foldlens_app.gui.train.table import Column, Table
 from foldlens_app.gui.train.work import Result
-from foldlens_app.gui.widgets import card, column
 
 _TIPS = {
     "Confusion": "What each class was taken for. Click a cell to list its structures.",

@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from foldlens.base.arrays import Indices
+from foldlens.base.text import one_line, percent
 from foldlens.classify.dataset import Entry
 from foldlens.classify.scores import Predictions
-from foldlens.export.text import one_line, percent
-from foldlens.structure.records import Indices
+from foldlens_app.gui.common.widgets import PlainLabel, column
 from foldlens_app.gui.train.table import Column, Table
-from foldlens_app.gui.widgets import PlainLabel, column
 
 _CLASS_COLUMNS, _NAME_WIDTH = 12, 170
 

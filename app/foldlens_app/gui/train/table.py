@@ -8,10 +8,10 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from foldlens.base.text import one_line
 from foldlens.classify.hierarchy import natural_key
-from foldlens.export.text import one_line
-from foldlens_app.gui import theme
-from foldlens_app.gui.widgets import plain_tooltip
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.widgets import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from joblib import cpu_count
 
+from foldlens.base.arrays import Floats
+from foldlens.base.progress import Progress
 from foldlens.classify.dataset import Dataset, load_dataset
 from foldlens.classify.evaluation import Plan, Run, evaluate, make_plan
 from foldlens.classify.learners import Method, fit_projection
@@ -19,9 +21,7 @@ from foldlens.features.precomputed import FeatureTable
 from foldlens.features.registry import Feature, parse_feature
 from foldlens.features.subject import NetworkRule
 from foldlens.network.compiled import COMPILING, announcing_compilation
-from foldlens.progress import Progress
-from foldlens.structure.records import Floats
-from foldlens_app.gui.jobs import Reporter
+from foldlens_app.gui.common.jobs import Reporter
 
 _JOBS = max(1, cpu_count() - 1)  # one core is left to the window
 _COSTS = {Learner.LOGISTIC: 1, Learner.SVM: 10, Learner.DEEP: 15}

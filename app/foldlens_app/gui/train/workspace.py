@@ -17,22 +17,22 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from foldlens.base.text import counted, duration, file_word, one_line
 from foldlens.classify.dataset import Dataset, Entry
 from foldlens.classify.evaluation import SmallClasses
 from foldlens.classify.reports import run_tables, write_tables
 from foldlens.classify.trained import SUFFIX, Model
-from foldlens.export.text import counted, duration, file_word, one_line
 from foldlens.features.precomputed import FeatureTable
 from foldlens.features.samples import Content
-from foldlens_app.gui import widgets
-from foldlens_app.gui.jobs import Job
+from foldlens_app.gui.common import widgets
+from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.widgets import PlainLabel, button, card, column, row, show_error
+from foldlens_app.gui.common.workspace_parts import ask_folder, empty_page
 from foldlens_app.gui.train import work
 from foldlens_app.gui.train.choices_panel import ChoicesPanel
 from foldlens_app.gui.train.data_page import DataPage
 from foldlens_app.gui.train.model_card import show_model_card
 from foldlens_app.gui.train.results_page import ResultsPage
-from foldlens_app.gui.widgets import PlainLabel, button, card, column, row, show_error
-from foldlens_app.gui.workspace_parts import ask_folder, empty_page
 from foldlens_resources import ROOT
 
 EXAMPLE = ROOT / "examples" / "enzymes" / "enzymes.tsv"

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Floats
+from foldlens.base.onnx import network
 from foldlens.classify.answer import Answer, ClassProbability, Level, Neighbour
 from foldlens.classify.builtin.comparison import SCORE
 from foldlens.classify.builtin.evidence import Evidence, gather
@@ -17,9 +19,7 @@ from foldlens.classify.builtin.library import (
     SUPERFAMILY_LEVELS,
     Library,
 )
-from foldlens.domains.auto.networks import network
-from foldlens.features.embedding.encoder import FOLDER, MAX_RESIDUES, Encoder
-from foldlens.features.embedding.geometry import Floats
+from foldlens.search.encoder import FOLDER, MAX_RESIDUES, Encoder
 from foldlens.structure.chain import Chain
 
 JUDGE_FILE = "judge.onnx"

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from foldlens.classify.builtin.alignment import UNMATCHED, align, packed_order
+from foldlens.base.arrays import Floats, Indices
 from foldlens.classify.builtin.library import Library
-from foldlens.features.embedding.encoder import Encoding
-from foldlens.features.embedding.geometry import BLOCK, UNKNOWN, Floats, Indices
+from foldlens.search.descriptor_alignment import UNMATCHED, align, packed_order
+from foldlens.search.encoder import Encoding
+from foldlens.search.geometry import BLOCK, UNKNOWN
 
 SCORE = 0  # the column that is shown as a neighbour's score
 CONTACT_REACH = 11  # Å between block centres

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Floats, Indices
 from foldlens.classify.builtin.comparison import compare, wholeness
 from foldlens.classify.builtin.library import (
     BYTE_SCALE,
@@ -14,8 +15,8 @@ from foldlens.classify.builtin.library import (
     SUPERFAMILY_LEVELS,
     Library,
 )
-from foldlens.features.embedding.encoder import Encoding
-from foldlens.features.embedding.geometry import UNKNOWN, Floats, Indices
+from foldlens.search.encoder import Encoding
+from foldlens.search.geometry import UNKNOWN
 
 NEIGHBOURHOOD = 1200  # entries; the two largest sequence groups alone hold 1,000
 SHORTLIST = 30  # a scheme

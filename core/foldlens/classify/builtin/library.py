@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.files import atomic_writer
 from foldlens.classify.answer import CATH, SCOPE
-from foldlens.features.embedding.geometry import BLOCK, Floats, Indices
-from foldlens.files import atomic_writer
+from foldlens.search.geometry import BLOCK
 
 LIBRARY_FILE = "library.npz"
 LEVEL_NAMES = {

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldlens.domains.auto.arrays import Floats, Indices, square_distances
-from foldlens.domains.auto.networks import BLOCK, network
+from foldlens.base.arrays import Floats, Indices, square_distances
+from foldlens.base.onnx import network
+from foldlens.domains.auto.networks import BLOCK, FOLDER
 
 LONGEST_WHOLE = 160  # blocks; the cost grows as the cube, and training saw few longer chains
 WINDOW = 120  # blocks
@@ -77,7 +78,7 @@ def _run(ca: Floats, weights: str) -> tuple[Floats, Floats]:
     inputs = {"ca": np.zeros((1, size, 3), np.float32), "present": np.zeros((1, size), np.float32)}
     inputs["ca"][0, rows] = ca - ca.mean(0)
     inputs["present"][0, rows] = 1
-    together, boundary, *_ = network(weights).run(None, inputs)
+    together, boundary, *_ = network(FOLDER / weights).run(None, inputs)
     return together[0, rows], boundary[0, rows]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldlens.domains.auto.arrays import Floats, Indices, run_edges
+from foldlens.base.arrays import Floats, Indices, run_edges
 
 SWITCH_COST = 3.5  # a new segment must put this many residues right, in expectation
 BOUNDARY_WEIGHT = 0.5  # residues that one logit of the boundary output is worth

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldlens.domains.auto.arrays import Floats, Indices, shares
+from foldlens.base.arrays import Floats, Indices, shares
 
 SMALLEST_DOMAIN = 20  # residues
 TOUCHING = 0.2  # the nearness of blocks whose centres are 12.5 Å apart

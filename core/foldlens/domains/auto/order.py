@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from foldlens.domains.auto.arrays import Floats, Indices, run_edges, sigmoid, square_distances
-from foldlens.domains.auto.networks import ORDER, network
+from foldlens.base.arrays import Floats, Indices, run_edges, sigmoid, square_distances
+from foldlens.base.onnx import network
+from foldlens.domains.auto.networks import FOLDER, ORDER
 
 # For each span in residues, a typical distance across it in Å.
 SPANS = ((1, 3.8), (2, 6.0), (3, 7.5), (4, 9.0), (8, 15.0), (20, 24.0))
@@ -44,7 +45,7 @@ def order_features(ca: Floats, plddt: Floats | None) -> Floats:
 
 def chance_of_order(ca: Floats, plddt: Floats | None) -> Floats:
     """For each residue, the probability that it lies in a domain."""
-    (logits,) = network(ORDER).run(None, {"features": order_features(ca, plddt)[None]})
+    (logits,) = network(FOLDER / ORDER).run(None, {"features": order_features(ca, plddt)[None]})
     return sigmoid(logits[0])
 
 

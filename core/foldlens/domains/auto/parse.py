@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices, shares, sigmoid
 from foldlens.domains.auto import affinity
-from foldlens.domains.auto.arrays import Floats, Indices, shares, sigmoid
 from foldlens.domains.auto.boundaries import segment
 from foldlens.domains.auto.grouping import RELUCTANCE, SMALLEST_DOMAIN, Grouping
 from foldlens.domains.auto.networks import BLOCK

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldlens.domains.auto.arrays import Floats, Indices
+from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.auto.grouping import SMALLEST_DOMAIN
 from foldlens.domains.auto.networks import DOMAINS
 from foldlens.domains.auto.order import chance_of_order, ordered_rows

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from foldlens.classify.builtin.classifier import JUDGE_FILE
-from foldlens.features.embedding.encoder import NETWORK_FILE, Encoder
+from foldlens.search.encoder import NETWORK_FILE, Encoder
 from foldlens.training.classifier.build_library import build_library
 from foldlens.training.classifier.card import write_card
 from foldlens.training.classifier.corpus import read_domains, read_names, training_domains

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldlens.features.embedding.geometry import Floats, Indices
+from foldlens.base.arrays import Floats, Indices
 from foldlens.training.classifier.corpus import Domain
 from foldlens.training.classifier.distortions import distorted
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from sklearn.cluster import KMeans
 
+from foldlens.base.arrays import Floats
 from foldlens.classify.builtin.comparison import CONTACT_REACH, window_centres
 from foldlens.classify.builtin.library import (
     BYTE_SCALE,
@@ -15,8 +16,8 @@ from foldlens.classify.builtin.library import (
     SUPERFAMILY_LEVELS,
     Library,
 )
-from foldlens.features.embedding.encoder import DESCRIPTOR, EMBEDDING, Encoder
-from foldlens.features.embedding.geometry import BLOCK, Floats
+from foldlens.search.encoder import DESCRIPTOR, EMBEDDING, Encoder
+from foldlens.search.geometry import BLOCK
 from foldlens.training.classifier.corpus import Domain, lineage, rival_cuts, training_domains
 from foldlens.training.classifier.distortions import blosum62
 

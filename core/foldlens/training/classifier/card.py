@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from foldlens.base.files import write_file
 from foldlens.classify.builtin.classifier import TRUSTED, BuiltinClassifier
 from foldlens.classify.builtin.library import LEVEL_NAMES
-from foldlens.files import write_file
 from foldlens.training.classifier.corpus import Domain, lineage, training_domains
 from foldlens.training.classifier.evaluation import Evaluation
 

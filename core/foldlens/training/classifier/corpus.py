@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.tables import Row, read_table
 from foldlens.classify.answer import CATH, SCOPE
 from foldlens.domains.chopping import parse_chopping
-from foldlens.features.embedding.geometry import Floats, Indices
 from foldlens.structure.reading import read_structure
-from foldlens.tables import Row, read_table
 
 TABLE_STEMS = {CATH: "cath", SCOPE: "scope"}
 COLUMNS = ("id", "file", "chain", "chopping", "label", "group", "split")

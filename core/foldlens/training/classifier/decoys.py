@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from foldlens.features.embedding.geometry import Floats
+from foldlens.base.arrays import Floats
 from foldlens.training.classifier.corpus import Domain
 
 Piece = tuple[Floats, str]

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 from Bio.Align import substitution_matrices
 
-from foldlens.features.embedding.geometry import AMINO_ACIDS, UNKNOWN, Floats, Indices, letter_codes
+from foldlens.base.arrays import Floats, Indices
+from foldlens.search.geometry import AMINO_ACIDS, UNKNOWN, letter_codes
 from foldlens.training.classifier.corpus import Domain
 
 LONGEST = 384  # residues in a training sample

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from foldlens.base.tables import read_table
 from foldlens.classify.answer import CATH, SCOPE, Answer
 from foldlens.classify.builtin.classifier import TRUSTED, BuiltinClassifier
 from foldlens.classify.builtin.library import LEVEL_NAMES, SCHEMES, SUPERFAMILY_LEVELS
 from foldlens.structure.chain import Chain
-from foldlens.tables import read_table
 from foldlens.training.classifier.corpus import Domain, lineage, overlap, read_names
 from foldlens.training.classifier.decoys import Piece
 from foldlens.training.classifier.queries import decoy_queries, hidden_entries, parser_cut

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from onnxruntime.quantization import quantize_dynamic
 
-from foldlens.features.embedding.geometry import letter_codes, network_inputs
+from foldlens.search.geometry import letter_codes, network_inputs
 from foldlens.training.classifier.network import Network
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from foldlens.classify.builtin.evidence import Evidence, gather
 from foldlens.classify.builtin.library import DEPTH, NO_CLASS, SCHEMES, Library
-from foldlens.features.embedding.encoder import Encoder
+from foldlens.search.encoder import Encoder
 from foldlens.training.classifier.export import export_module
 from foldlens.training.classifier.judge import Judge, Opinion, Standardise
 from foldlens.training.classifier.queries import UNSAID, Query, hidden_entries

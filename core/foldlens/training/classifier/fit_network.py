@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from foldlens.features.embedding.geometry import BLOCK, Floats, network_inputs
+from foldlens.base.arrays import Floats
+from foldlens.search.geometry import BLOCK, network_inputs
 from foldlens.training.classifier.batches import LEVELS, Batch, Sampler, class_numbers
 from foldlens.training.classifier.corpus import Domain, lineage
 from foldlens.training.classifier.losses import ClassHeads, alignment_losses

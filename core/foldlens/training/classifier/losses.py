@@ -5,8 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from foldlens.features.embedding.encoder import EMBEDDING
-from foldlens.features.embedding.geometry import BLOCK, Indices
+from foldlens.base.arrays import Indices
+from foldlens.search.encoder import EMBEDDING
+from foldlens.search.geometry import BLOCK
 from foldlens.training.classifier.batches import (
     FOLD_COLUMNS,
     LEVELS,

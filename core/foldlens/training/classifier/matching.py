@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from foldlens.classify.builtin.alignment import GAP_EXTEND, GAP_OPEN, MATCH_BIAS, UNITS
-from foldlens.features.embedding.geometry import BLOCK, Floats, Indices
+from foldlens.base.arrays import Floats, Indices
 from foldlens.network.compiled import compiled
+from foldlens.search.descriptor_alignment import GAP_EXTEND, GAP_OPEN, MATCH_BIAS, UNITS
+from foldlens.search.geometry import BLOCK
 
 
 @compiled

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from foldlens.features.embedding.encoder import DESCRIPTOR, EMBEDDING
-from foldlens.features.embedding.geometry import (
+from foldlens.search.encoder import DESCRIPTOR, EMBEDDING
+from foldlens.search.geometry import (
     BLOCK,
     DISTANCE_FEATURE,
     EDGE_FEATURES,

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from foldlens.base.arrays import Indices
 from foldlens.classify.builtin.library import DEPTH, SCHEMES, SUPERFAMILY_LEVELS
 from foldlens.domains.auto.networks import HELD_OUT
 from foldlens.domains.auto.splitter import AutoSplitter
-from foldlens.features.embedding.geometry import Indices
 from foldlens.structure.chain import Chain
 from foldlens.training.classifier.corpus import Domain, lineage, overlap
 from foldlens.training.classifier.decoys import DECOYS, Piece, joined, neighbouring_pairs

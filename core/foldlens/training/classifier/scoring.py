@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from foldlens.base.tables import Row, read_table
 from foldlens.classify.builtin.library import DEPTH
-from foldlens.tables import Row, read_table
 from foldlens.training.classifier.corpus import COLUMNS, TABLE_STEMS
 
 BINS = 10

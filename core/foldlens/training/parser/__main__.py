@@ -8,9 +8,9 @@ from pathlib import Path
 
 import torch
 
+from foldlens.base.files import write_file
 from foldlens.domains.auto.networks import DOMAINS, HELD_OUT, ORDER
 from foldlens.errors import FoldlensError
-from foldlens.files import write_file
 from foldlens.training.parser.card import make_card
 from foldlens.training.parser.corpus import group_of, rarity, read_labelled
 from foldlens.training.parser.export import export_domains, export_order

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from foldlens.base.arrays import Floats
 from foldlens.training.parser.augment import Example, fuse, vary
 
 PAIRS_PER_BATCH = 15000  # pairs of blocks; about what stays in the processor's cache
@@ -24,19 +24,19 @@ class Batch(NamedTuple):
     domain_of: Tensor
 
 
-def sampling_odds(examples: Sequence[Example], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+def sampling_odds(examples: Sequence[Example], weights: Floats) -> Floats:
     """Favour what is hard: chains of several domains, and single domains that are large."""
     counts = np.array([example.domain_of.max() + 1 for example in examples])
     sizes = np.array([len(example.ca) for example in examples])
     multi = weights * (counts > 1) * np.sqrt(counts)
     single = weights * (counts == 1) * np.sqrt(np.minimum(sizes, 400))
     kinds = ((multi, MULTI_SHARE), (single, 1 - MULTI_SHARE))
-    odds: NDArray[np.float64] = np.sum([share * w / w.sum() for w, share in kinds if w.any()], 0)
+    odds: Floats = np.sum([share * w / w.sum() for w, share in kinds if w.any()], 0)
     return odds / float(odds.sum())
 
 
 def fused_chains(
-    examples: Sequence[Example], odds: NDArray[np.float64], count: int, random: np.random.Generator
+    examples: Sequence[Example], odds: Floats, count: int, random: np.random.Generator
 ) -> list[Example]:
     """Chains made of up to ten real ones, since few real chains have many domains."""
     small = odds / np.array([len(example.ca) for example in examples]) ** 2
@@ -53,7 +53,7 @@ def fused_chains(
 
 def varied_chains(
     examples: Sequence[Example],
-    odds: NDArray[np.float64],
+    odds: Floats,
     fused: Sequence[Example],
     reorder: bool,
     random: np.random.Generator,

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foldlens.base.arrays import Floats
+from foldlens.base.tables import Row, read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import read_structure
-from foldlens.structure.records import Floats
-from foldlens.tables import Row, read_table
 
 
 class Labelled(NamedTuple):

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from foldlens.base.arrays import Floats
+from foldlens.base.files import atomic_writer
 from foldlens.domains.auto.networks import BLOCK
-from foldlens.files import atomic_writer
-from foldlens.structure.records import Floats
 from foldlens.training.parser import batches
 from foldlens.training.parser.augment import Example
 from foldlens.training.parser.corpus import Labelled

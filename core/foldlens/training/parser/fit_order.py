@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from foldlens.domains.auto.arrays import Floats, run_edges
+from foldlens.base.arrays import Floats, run_edges
 from foldlens.domains.auto.order import FEATURES, order_features
 from foldlens.training.parser.corpus import Labelled
 from foldlens.training.parser.optimiser import Optimiser

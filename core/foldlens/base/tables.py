@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from foldlens.base.files import check_size, read_file
 from foldlens.errors import FoldlensError
-from foldlens.files import check_size, read_file
 
 MAX_TABLE_BYTES = 200_000_000
 _DELIMITERS = "\t,;"

@@ -11,7 +11,11 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
-from foldlens.batch.archives import (
+from foldlens.base.files import os_reason
+from foldlens.base.progress import Progress, no_progress
+from foldlens.base.text import UniqueNames, file_word
+from foldlens.errors import FoldlensError
+from foldlens.inputs.archives import (
     ARCHIVE_ENDINGS,
     Member,
     Peek,
@@ -19,11 +23,7 @@ from foldlens.batch.archives import (
     is_archive,
     list_members,
 )
-from foldlens.batch.items import Item, companion_names, full_path
-from foldlens.errors import FoldlensError
-from foldlens.export.text import UniqueNames, file_word
-from foldlens.files import os_reason
-from foldlens.progress import Progress, no_progress
+from foldlens.inputs.items import Item, companion_names, full_path
 from foldlens.structure.companions import file_stem
 from foldlens.structure.fetch import is_identifier
 

@@ -6,17 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from foldlens.domains.auto.networks import network
+from foldlens.base.arrays import Floats, Indices
+from foldlens.base.onnx import network
 from foldlens.errors import FoldlensError
-from foldlens.features.embedding.geometry import (
-    AMINO_ACIDS,
-    BLOCK,
-    UNKNOWN,
-    Floats,
-    Indices,
-    letter_codes,
-    network_inputs,
-)
+from foldlens.search.geometry import AMINO_ACIDS, BLOCK, UNKNOWN, letter_codes, network_inputs
 from foldlens.structure.chain import Chain
 from foldlens_resources import ROOT
 

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.features.embedding.geometry import BLOCK, Floats, Indices
+from foldlens.base.arrays import Floats, Indices
+from foldlens.search.geometry import BLOCK
 
 UNITS = 100  # a match scores its cosine in these units, less MATCH_BIAS
 MATCH_BIAS, GAP_OPEN, GAP_EXTEND = 25, 25, 4  # extension is by the row or column skipped

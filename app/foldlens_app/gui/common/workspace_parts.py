@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QFrame, QPushButton, QWidget
 
-from foldlens_app.gui.widgets import STRETCH, PlainLabel, card, column, last_folder, row
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, card, column, last_folder, row
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:

@@ -1,10 +1,11 @@
-"""Array types and small array steps that the parser's stages share."""
+"""Array types, and the small array steps that several packages share."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Indices = NDArray[np.int64]
+from foldlens.base.arrays import Floats, Indices
 
 BLOCK = 4  # residues to a token, and to a stored descriptor
 NEIGHBOURS = 12

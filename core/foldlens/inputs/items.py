@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from foldlens.batch.archives import Member, MemberReader
+from foldlens.base.files import protect, read_file, same_file
+from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
-from foldlens.files import protect, read_file, same_file
-from foldlens.progress import Progress, no_progress
+from foldlens.inputs.archives import Member, MemberReader
 from foldlens.structure.companions import pae_names, plddt_name, read_pae
 from foldlens.structure.fetch import fetch
 from foldlens.structure.reading import Structure, parse_structure, read_structure

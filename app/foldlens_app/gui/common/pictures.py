@@ -9,10 +9,10 @@ from PySide6.QtGui import QFontInfo, QImage, QPaintDevice, QPainter, QPen, QRegi
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsView, QWidget
 
+from foldlens.base.files import write_file
 from foldlens.errors import FoldlensError
-from foldlens.files import write_file
-from foldlens_app.gui import theme
-from foldlens_app.gui.widgets import ask_save_path, show_error
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.widgets import ask_save_path, show_error
 
 _PNG_SCALE = 4
 _LONGEST_SIDE = 6000  # pixels

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldlens.classify.builtin.alignment import (
+from foldlens.search.descriptor_alignment import (
     GAP_EXTEND,
     GAP_OPEN,
     MATCH_BIAS,

@@ -4,8 +4,8 @@ from scipy.spatial.transform import Rotation
 
 from builders import helix
 from foldlens.errors import FoldlensError
-from foldlens.features.embedding.encoder import embedding, informative_letters
-from foldlens.features.embedding.geometry import UNKNOWN, letter_codes, network_inputs
+from foldlens.search.encoder import embedding, informative_letters
+from foldlens.search.geometry import UNKNOWN, letter_codes, network_inputs
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import read_structure
 

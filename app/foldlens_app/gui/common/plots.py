@@ -4,7 +4,7 @@ from typing import Any
 
 import pyqtgraph as pg
 
-from foldlens_app.gui import theme
+from foldlens_app.gui.common import theme
 
 # Column-major, the default, would transpose every matrix. Numba would compile on first paint.
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, useNumba=False)

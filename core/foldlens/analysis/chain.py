@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from foldlens.base.arrays import Indices
+from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.answer import Answer, Classifier, takes_whole_chains
 from foldlens.domains.chopping import format_chopping, format_domain, parse_chopping
 from foldlens.domains.methods import DEFAULT_METHOD, make_splitter
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
-from foldlens.progress import Progress, no_progress
 from foldlens.structure.chain import Chain
-from foldlens.structure.records import Indices
 
 WHOLE = "whole"
 MANUAL = "manual"

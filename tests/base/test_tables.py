@@ -1,8 +1,8 @@
 import openpyxl
 import pytest
 
+from foldlens.base.tables import format_row, format_table, locate, read_table
 from foldlens.errors import FoldlensError
-from foldlens.tables import format_row, format_table, locate, read_table
 
 EXPECTED = [("1e10", "1.10"), ("b, c.pdb", "2.60")]
 

@@ -13,8 +13,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, cast
 
+from foldlens.base.files import MAX_FILE_BYTES, check_size
 from foldlens.errors import FoldlensError
-from foldlens.files import MAX_FILE_BYTES, check_size
 
 ARCHIVE_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
 MAX_EXPANSION = 50

@@ -4,8 +4,8 @@ import tracemalloc
 
 import pytest
 
+from foldlens.base.files import atomic_writer, read_file, same_file, write_file
 from foldlens.errors import FoldlensError
-from foldlens.files import atomic_writer, read_file, same_file, write_file
 
 
 def test_a_gzip_that_unpacks_to_gigabytes_is_refused_in_little_memory(tmp_path):

@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from foldlens.batch.inputs import Request
+from foldlens.base.files import read_file
+from foldlens.base.tables import MAX_TABLE_BYTES, NoHeader, locate, read_table
 from foldlens.errors import FoldlensError
-from foldlens.files import read_file
+from foldlens.inputs.listing import Request
 from foldlens.structure.fetch import is_identifier
-from foldlens.tables import MAX_TABLE_BYTES, NoHeader, locate, read_table
 
 LIST_ENDINGS = (".txt", ".tsv", ".csv", ".xlsx", ".list")
 _SUBJECTS = ("file", "id", "path")

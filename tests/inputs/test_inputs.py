@@ -13,11 +13,11 @@ import openpyxl
 import pytest
 
 from builders import helix, trace_bytes
-from foldlens.batch import archives
-from foldlens.batch.inputs import Request, find_items
-from foldlens.batch.items import Preloader, read_item
-from foldlens.batch.lists import read_list
 from foldlens.errors import FoldlensError
+from foldlens.inputs import archives
+from foldlens.inputs.items import Preloader, read_item
+from foldlens.inputs.listing import Request, find_items
+from foldlens.inputs.lists import read_list
 
 TEXT = trace_bytes(helix(30))
 KINDS = [".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".zip"]

@@ -1,0 +1,1 @@
+"""Chains and structures from end to end: split, ask the library, recut and classify."""

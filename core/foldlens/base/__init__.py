@@ -1,0 +1,1 @@
+"""What every other package uses: files, tables, text, array types, ONNX sessions and workers."""

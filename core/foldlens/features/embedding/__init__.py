@@ -1,1 +1,0 @@
-"""The learned embedding of a domain: what the network sees, and the network itself."""

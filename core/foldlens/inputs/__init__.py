@@ -1,0 +1,1 @@
+"""What a path, folder, archive or list holds, for every command and workspace."""

@@ -1,0 +1,1 @@
+"""Encoding, aligning, searching and clustering domains. Nothing here knows a class label."""
