@@ -17,7 +17,8 @@ import numpy as np
 
 from foldlens import __version__
 from foldlens.analysis.chain import MANUAL
-from foldlens.base.files import atomic_writer, check_size, read_file, write_file
+from foldlens.base.files import check_size, read_file
+from foldlens.base.output import atomic_writer, write_file
 from foldlens.domains.methods import METHODS
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.split import Split

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from foldlens.base.files import make_folder
+from foldlens.base.output import make_folder
 from foldlens.classify import reports
 from foldlens_app.cli import learning
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from joblib import cpu_count
 from tqdm import tqdm
 
-from foldlens.base.files import protect, write_file
+from foldlens.base.output import protect, write_file
 from foldlens.base.progress import Progress
 from foldlens.classify.dataset import Dataset, LeftOut, load_dataset
 from foldlens.classify.evaluation import (

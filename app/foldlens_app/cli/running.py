@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from foldlens.base.files import atomic_writer, protect, write_file
+from foldlens.base.output import atomic_writer, protect, write_file
 from foldlens.base.text import one_line
 from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.work import Settings

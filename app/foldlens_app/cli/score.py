@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from foldlens.base.files import protect, write_file
+from foldlens.base.output import protect, write_file
 from foldlens.base.tables import format_table, read_table
 from foldlens.domains.score_tables import Comparison, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise

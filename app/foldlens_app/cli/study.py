@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from foldlens.base.files import make_folder
+from foldlens.base.output import make_folder
 from foldlens.classify import reports, study
 from foldlens.classify.dataset import LeftOut
 from foldlens.classify.evaluation import FOLDS

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from foldlens.analysis.chain import ChainAnalysis, analyse_chain
-from foldlens.base.files import make_folder
+from foldlens.base.output import make_folder
 from foldlens.classify.answer import Answer, Classifier, takes_whole_chains
 from foldlens.classify.models import load_classifier
 from foldlens.domains.methods import DEFAULT_METHOD

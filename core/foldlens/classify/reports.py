@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foldlens.base.files import make_folder, protect, write_file
+from foldlens.base.output import make_folder, protect, write_file
 from foldlens.base.tables import format_table
 from foldlens.classify.dataset import Entry, LeftOut
 from foldlens.classify.evaluation import Run

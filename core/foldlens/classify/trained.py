@@ -13,7 +13,8 @@ import numpy as np
 
 from foldlens import __version__
 from foldlens.base.arrays import Floats
-from foldlens.base.files import check_size, read_file, write_file
+from foldlens.base.files import check_size, read_file
+from foldlens.base.output import write_file
 from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability, Level
 from foldlens.classify.predictor import Learner, Predictor
 from foldlens.classify.scores import Confusion

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.files import protect, write_file
+from foldlens.base.output import protect, write_file
 from foldlens.base.tables import format_table
 from foldlens.base.text import UniqueNames, one_line
 from foldlens.errors import FoldlensError

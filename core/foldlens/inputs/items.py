@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from foldlens.base.files import protect, read_file, same_file
+from foldlens.base.files import read_file
+from foldlens.base.output import protect, same_file
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import Member, MemberReader

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from foldlens import __version__
-from foldlens.base.files import check_size, make_folder, write_file
+from foldlens.base.files import check_size
+from foldlens.base.output import make_folder, write_file
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.companions import pae_names

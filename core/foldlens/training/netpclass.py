@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.base.tables import read_table
 from foldlens.classify import paper
 from foldlens.classify.dataset import Dataset, load_dataset

@@ -11,7 +11,7 @@ import json
 
 import numpy as np
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.base.tables import read_table
 from foldlens.features.gauss import NAMES, SCALING_FILE, gauss_integrals
 from foldlens.features.samples import cut_out

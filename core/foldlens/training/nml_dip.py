@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import confusion_matrix
 from sklearn.svm import SVC
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.base.tables import Row, Table, read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.nml_dip import (

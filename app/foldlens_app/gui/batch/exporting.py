@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.base.tables import format_row
 from foldlens.base.text import counted
 from foldlens.batch.work import FolderExport, Settings

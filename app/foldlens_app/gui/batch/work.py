@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from foldlens.base.files import make_folder
+from foldlens.base.output import make_folder
 from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError

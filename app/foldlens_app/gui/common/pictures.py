@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontInfo, QImage, QPaintDevice, QPainter, QPen, QRegi
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsView, QWidget
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.errors import FoldlensError
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.widgets import ask_save_path, show_error

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from foldlens.analysis.chain import ChainAnalysis, analyse_chain, classify_split
-from foldlens.base.files import same_file
+from foldlens.base.output import same_file
 from foldlens.errors import FoldlensError
 from foldlens.export.options import ExportOptions, Format, PdbCannotHold
 from foldlens.export.writing import export, targets

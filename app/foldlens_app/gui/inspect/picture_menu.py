@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.jobs import Job
 from foldlens_app.gui.common.pictures import ask_to_save_plot, png_bytes

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QSplitter, QWidget
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.base.text import one_line
 from foldlens.classify.models import BUILT_IN, PAPER
 from foldlens.classify.scores import Confusion, confusion_table

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldlens.base.arrays import Floats, Indices
-from foldlens.base.files import atomic_writer
+from foldlens.base.output import atomic_writer
 from foldlens.classify.answer import CATH, SCOPE
 from foldlens.search.geometry import BLOCK
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.classify.builtin.classifier import TRUSTED, BuiltinClassifier
 from foldlens.classify.builtin.library import LEVEL_NAMES
 from foldlens.training.classifier.corpus import Domain, lineage, training_domains

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from foldlens.base.files import write_file
+from foldlens.base.output import write_file
 from foldlens.domains.auto.networks import DOMAINS, HELD_OUT, ORDER
 from foldlens.errors import FoldlensError
 from foldlens.training.parser.card import make_card

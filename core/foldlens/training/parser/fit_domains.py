@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from foldlens.base.arrays import Floats
-from foldlens.base.files import atomic_writer
+from foldlens.base.output import atomic_writer
 from foldlens.domains.auto.networks import BLOCK
 from foldlens.training.parser import batches
 from foldlens.training.parser.augment import Example
