@@ -15,7 +15,7 @@ from foldlens.batch.work import FolderExport, Settings
 from foldlens.errors import FoldlensError
 from foldlens.export.options import ExportOptions
 from foldlens.export.reports import classify_columns, classify_rows
-from foldlens.inputs.listing import Request, find_items
+from foldlens.inputs.listing import Given, find_items
 from foldlens.structure.reading import read_structure
 from processes import PATIENCE, Gate, is_running, wait_for, write_helices
 
@@ -97,7 +97,7 @@ def test_a_users_model_that_cannot_answer_costs_only_its_own_columns(tmp_path, m
 
 def test_an_items_own_chain_and_k_come_first(examples):
     path = str(examples / "2XHE.pdb.gz")
-    items = find_items([Request(path, "A", 4), path])
+    items = find_items([Given(path, "A", 4), path])
     found = [each.chains for _, each in run_batch(items, Settings(chain="B", k=2), HERE)]
     assert [(x["chain"], len(x["domains"])) for (x,) in found] == [("A", 4), ("B", 2)]
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QMessageBox, QPushButton, QStyleOptionViewItem
 
 from awkward import HOSTILE, FixedClassifier, analysed, load
-from foldlens.batch.work import Outcome
+from foldlens.batch.work import ItemResult
 from foldlens.classify.trained import load_model
 from foldlens.export.reports import report_chain
 from foldlens.inputs.items import Item
@@ -49,8 +49,10 @@ def results(qtbot):
     results.show()
     names = {"3.40.500": "Other", "3.9.1": "Prism", "3.40.50": "Rossmann fold", "1.10.8": HOSTILE}
     analyses = [analysed(chain, classifiers=[FixedClassifier("CATH", *x)]) for x in names.items()]
-    found = [Outcome([report_chain("x", each)]) for each in (*analyses, analysed(chain, [-1] * 12))]
-    for number, outcome in enumerate([*found, Outcome(problems=["It is empty."])]):
+    found = [
+        ItemResult([report_chain("x", each)]) for each in (*analyses, analysed(chain, [-1] * 12))
+    ]
+    for number, outcome in enumerate([*found, ItemResult(problems=["It is empty."])]):
         lineages = {}
         results.add(make_rows(number, Item(f"f{number}.pdb"), outcome, 0, lineages), lineages)
     results.summary.refresh()

@@ -16,7 +16,7 @@ from builders import helix, trace_bytes
 from foldlens.errors import FoldlensError
 from foldlens.inputs import archives
 from foldlens.inputs.items import Preloader, read_item
-from foldlens.inputs.listing import Request, find_items
+from foldlens.inputs.listing import Given, find_items
 from foldlens.inputs.lists import read_list
 
 TEXT = trace_bytes(helix(30))
@@ -182,7 +182,7 @@ def test_export_names_differ_and_stay_in_their_folder(tmp_path):
 )
 def test_lists_as_people_write_them(text, tmp_path):
     write_tree(tmp_path, {"my model.pdb": TEXT, "list.txt": text.encode()})
-    expected = [Request(str(tmp_path / "my model.pdb"), "B", 2), Request("1e10")]
+    expected = [Given(str(tmp_path / "my model.pdb"), "B", 2), Given("1e10")]
     assert read_list(tmp_path / "list.txt") == expected
 
 
@@ -191,12 +191,12 @@ def test_a_list_in_a_workbook(tmp_path):
     for cells in (["ID", "Chain", "k"], ["1e10", "A", 3]):
         book.active.append(cells)
     book.save(tmp_path / "list.xlsx")
-    assert read_list(tmp_path / "list.xlsx") == [Request("1e10", "A", 3)]
+    assert read_list(tmp_path / "list.xlsx") == [Given("1e10", "A", 3)]
 
 
 def test_one_bad_line_spoils_no_other(tmp_path):
     (tmp_path / "list.txt").write_text("1ABC, 2XHE 4ZHL\n1ABC A two\n2XHE,P00520\n1ABC A 2 x\n")
     *_, bad_k, first, second, too_long = read_list(tmp_path / "list.txt")
     assert "line 2: k must be" in bad_k.problem
-    assert (first, second) == (Request("2XHE"), Request("P00520"))
+    assert (first, second) == (Given("2XHE"), Given("P00520"))
     assert "line 4" in too_long.problem

@@ -18,7 +18,7 @@ from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.export.reports import ChainReport
 from foldlens.inputs.items import Item, protect_items
-from foldlens.inputs.listing import Request, find_items, is_structure_file
+from foldlens.inputs.listing import Given, find_items, is_structure_file
 from foldlens.inputs.lists import read_list
 
 Formatter = Callable[[Iterable[ChainReport]], Iterable[str]]
@@ -30,7 +30,7 @@ def gather_items(args: argparse.Namespace) -> list[Item]:
     if not args.paths and not args.list:
         args.bad_usage("give at least one PATH, or --list")
     listed = [request for path in args.list for request in read_list(path)]
-    return find_items([*map(Request, args.paths), *listed])
+    return find_items([*map(Given, args.paths), *listed])
 
 
 def protect_inputs(args: argparse.Namespace, items: list[Item], settings: Settings) -> None:

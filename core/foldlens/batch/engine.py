@@ -12,7 +12,7 @@ from foldlens.analysis.chain import WHOLE
 from foldlens.base.progress import Progress, no_progress
 from foldlens.batch.journal import Journal
 from foldlens.batch.pools import Cluster, InProcess, Pending, Pool, Processes
-from foldlens.batch.work import Outcome, Settings, load_classifiers
+from foldlens.batch.work import ItemResult, Settings, load_classifiers
 from foldlens.classify.answer import takes_whole_chains
 from foldlens.classify.models import BUILT_IN
 from foldlens.inputs.items import Item, Preloaded, Preloader
@@ -47,7 +47,7 @@ def run_batch(
     progress: Progress = no_progress,
     resumed: Progress = no_progress,
     notify: Callable[[str], None] = lambda message: None,
-) -> Generator[tuple[Item, Outcome], None, None]:
+) -> Generator[tuple[Item, ItemResult], None, None]:
     """Each item with its outcome, in the order given. Closing the generator stops the workers.
 
     Results that an earlier run left in `journal` are used again, and `resumed` hears how many. The
@@ -122,7 +122,7 @@ class _Run:
         self._pool, self._preloader, self._journal = pool, preloader, journal
         self._suspects: deque[_Task] = deque()
         self._running: dict[Pending, list[_Task]] = {}
-        self.finished: dict[int, Outcome] = {}
+        self.finished: dict[int, ItemResult] = {}
         self.done = 0
 
     def advance(self) -> None:
@@ -134,7 +134,7 @@ class _Run:
             elif tasks[0].suspect:
                 file = self._items[tasks[0].index].file
                 problem = f"{file} could not be analysed: its worker died, perhaps short of memory."
-                self._finish(tasks, [Outcome(problems=[problem])])
+                self._finish(tasks, [ItemResult(problems=[problem])])
             else:
                 self._suspects += (replace(task, suspect=True) for task in tasks)
 
@@ -161,7 +161,7 @@ class _Run:
             load += sum(map(len, tasks[-1].preloaded.values()))
         return tasks
 
-    def _finish(self, tasks: list[_Task], outcomes: list[Outcome]) -> None:
+    def _finish(self, tasks: list[_Task], outcomes: list[ItemResult]) -> None:
         if self._journal:
             self._journal.add(zip((task.key for task in tasks), outcomes, strict=True))
         self.finished.update(zip((task.index for task in tasks), outcomes, strict=True))

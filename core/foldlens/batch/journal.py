@@ -10,7 +10,7 @@ from pathlib import Path
 
 from foldlens import __version__
 from foldlens.base.files import os_reason
-from foldlens.batch.work import Outcome, Settings
+from foldlens.batch.work import ItemResult, Settings
 from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item, local_files
 from foldlens_resources import ROOT
@@ -54,11 +54,11 @@ class Journal:
             return None
         return place
 
-    def read(self, place: int) -> Outcome:
+    def read(self, place: int) -> ItemResult:
         self._stream.seek(place)
-        return Outcome(**json.loads(self._stream.readline().split(b" ", 2)[2]))
+        return ItemResult(**json.loads(self._stream.readline().split(b" ", 2)[2]))
 
-    def add(self, results: Iterable[tuple[bytes, Outcome]]) -> None:
+    def add(self, results: Iterable[tuple[bytes, ItemResult]]) -> None:
         entries = [
             b"%s %s\n" % (key, json.dumps(vars(outcome)).encode())
             for key, outcome in results

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any, Protocol
 
 from foldlens.base.workers import interrupts_held_back, new_executor
-from foldlens.batch.work import Chunk, Outcome, Settings, process_chunk
+from foldlens.batch.work import Chunk, ItemResult, Settings, process_chunk
 from foldlens.errors import FoldlensError
 
-Pending = Future[list[Outcome]]
+Pending = Future[list[ItemResult]]
 
 _CONNECT_SECONDS = 15
 

@@ -76,7 +76,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ItemResult:
     """All that came of one item."""
 
     chains: list[ChainReport] = field(default_factory=list)
@@ -84,13 +84,13 @@ class Outcome:
     written: list[str] = field(default_factory=list)
 
 
-def process_chunk(chunk: Chunk, settings: Settings) -> list[Outcome]:
+def process_chunk(chunk: Chunk, settings: Settings) -> list[ItemResult]:
     return [process(item, settings, preloaded) for item, preloaded in chunk]
 
 
-def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) -> Outcome:
+def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) -> ItemResult:
     """Read, analyse and perhaps export one item. Whatever goes wrong is in the outcome."""
-    outcome = Outcome()
+    outcome = ItemResult()
     try:
         structure = read_item(item, preloaded)
         analyses, problems = analyse_item(item, structure, settings)

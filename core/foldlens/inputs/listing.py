@@ -42,7 +42,7 @@ _PEEK_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Request:
+class Given:
     """A path or an identifier, with a chain and a k of its own if it has them."""
 
     text: str
@@ -51,14 +51,14 @@ class Request:
     problem: str = ""
 
 
-def find_items(requests: Iterable[Request | str], progress: Progress = no_progress) -> list[Item]:
+def find_items(requests: Iterable[Given | str], progress: Progress = no_progress) -> list[Item]:
     """Everything to analyse, in an order that depends on nothing but the requests.
 
     What cannot be read becomes an item too, so that it is reported in its place.
     """
     items: list[Item] = []
     for given in requests:
-        request = Request(given) if isinstance(given, str) else given
+        request = Given(given) if isinstance(given, str) else given
         before = len(items)
         for item in _expand(request):
             progress(len(items), 0)
@@ -94,7 +94,7 @@ def _looks_like_structure(name: str, peek: Peek) -> bool:
     return _STRUCTURE_START.search(start) is not None
 
 
-def _expand(request: Request) -> Iterator[Item | None]:
+def _expand(request: Given) -> Iterator[Item | None]:
     """None stands for a file passed over, so that a long search can be cancelled."""
     text = request.text
     if request.problem:

@@ -7,14 +7,14 @@ from pathlib import Path
 from foldlens.base.files import read_file
 from foldlens.base.tables import MAX_TABLE_BYTES, NoHeader, locate, read_table
 from foldlens.errors import FoldlensError
-from foldlens.inputs.listing import Request
+from foldlens.inputs.listing import Given
 from foldlens.structure.fetch import is_identifier
 
 LIST_ENDINGS = (".txt", ".tsv", ".csv", ".xlsx", ".list")
 _SUBJECTS = ("file", "id", "path")
 
 
-def read_list(path: str | Path) -> list[Request]:
+def read_list(path: str | Path) -> list[Given]:
     """A table with a `file` or `id` column and perhaps `chain` and `k`, or else bare lines.
 
     Relative paths start from the list's own folder.
@@ -32,9 +32,9 @@ def read_list(path: str | Path) -> list[Request]:
     return requests
 
 
-def parse_lines(text: str, folder: Path, name: str) -> list[Request]:
+def parse_lines(text: str, folder: Path, name: str) -> list[Given]:
     """Lines of `PATH-OR-ID [CHAIN [K]]`, or of several identifiers. `#` starts a comment line."""
-    requests: list[Request] = []
+    requests: list[Given] = []
     for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
         if line.strip(",;") and not line.startswith("#"):
             cells = _cells(line, folder)
@@ -45,7 +45,7 @@ def parse_lines(text: str, folder: Path, name: str) -> list[Request]:
     return requests
 
 
-def _from_table(path: Path) -> list[Request] | None:
+def _from_table(path: Path) -> list[Given] | None:
     for subject in _SUBJECTS:
         try:
             table = read_table(path, [subject])
@@ -78,12 +78,12 @@ def _exists(folder: Path, text: str) -> bool:
     return os.path.exists(locate(folder, text))  # noqa: PTH110 - Path's raises on a long line
 
 
-def _request(cells: list[str], folder: Path, where: str) -> Request:
+def _request(cells: list[str], folder: Path, where: str) -> Given:
     text, chain, k, *rest = [*cells, "", ""]
     if not text or any(rest) or "\0" in text:
-        return Request(text or where, problem=f"{where}, is not a path or ID, a chain and a k.")
+        return Given(text or where, problem=f"{where}, is not a path or ID, a chain and a k.")
     if not re.fullmatch(r"(0*[1-9]\d{,5}(\.0)?|auto)?", k, re.IGNORECASE):
-        return Request(text, problem=f"{where}: k must be a whole number from 1 up, not {k}.")
+        return Given(text, problem=f"{where}: k must be a whole number from 1 up, not {k}.")
     if _exists(folder, text) or not is_identifier(text):
         text = str(locate(folder, text))
-    return Request(text, chain or None, int(float(k)) if k[:1].isdigit() else None)
+    return Given(text, chain or None, int(float(k)) if k[:1].isdigit() else None)

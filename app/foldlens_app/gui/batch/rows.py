@@ -12,7 +12,7 @@ import numpy as np
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.tables import format_row
 from foldlens.base.text import one_line
-from foldlens.batch.work import Outcome
+from foldlens.batch.work import ItemResult
 from foldlens.export import reports
 from foldlens.inputs.items import Item
 
@@ -59,7 +59,7 @@ def describe_class(names: ClassNames, scheme: int, code: str) -> str:
 
 
 def make_rows(
-    number: int, item: Item, outcome: Outcome, models: int, names: ClassNames
+    number: int, item: Item, outcome: ItemResult, models: int, names: ClassNames
 ) -> list[Row]:
     """An item's rows. The names of their classes are added to `names`."""
     name = Path(item.file).name or item.file

@@ -13,7 +13,7 @@ from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item
-from foldlens.inputs.listing import Request, find_items, give_names, is_structure_file
+from foldlens.inputs.listing import Given, find_items, give_names, is_structure_file
 from foldlens.inputs.lists import LIST_ENDINGS, read_list
 from foldlens_app.gui.batch.rows import ClassNames, Row, make_rows
 from foldlens_app.gui.common.jobs import Reporter
@@ -35,7 +35,7 @@ class Delivery:
     """Items that are finished, and wait for an earlier one."""
 
 
-def find_more(known: Sequence[Item], requests: Sequence[Request], report: Reporter) -> list[Item]:
+def find_more(known: Sequence[Item], requests: Sequence[Given], report: Reporter) -> list[Item]:
     """The items known, followed by those of the requests that are new."""
     listed = [each for request in requests for each in _with_lists_opened(request)]
     found = find_items(listed, lambda done, total: report.check())
@@ -44,7 +44,7 @@ def find_more(known: Sequence[Item], requests: Sequence[Request], report: Report
     return items
 
 
-def _with_lists_opened(request: Request) -> list[Request]:
+def _with_lists_opened(request: Given) -> list[Given]:
     path = request.text
     is_list = path.lower().endswith(LIST_ENDINGS) and Path(path).is_file()
     if not is_list or is_structure_file(path):
@@ -52,7 +52,7 @@ def _with_lists_opened(request: Request) -> list[Request]:
     try:
         return read_list(path)
     except FoldlensError as error:
-        return [Request(path, problem=str(error))]
+        return [Given(path, problem=str(error))]
 
 
 def analyse(items: Sequence[Item], first: int, settings: Settings, report: Reporter) -> None:

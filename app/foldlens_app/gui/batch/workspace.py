@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QWidget
 
 from foldlens.base.text import counted, duration, one_line
 from foldlens.inputs.items import Item, read_item
-from foldlens.inputs.listing import Request
+from foldlens.inputs.listing import Given
 from foldlens.inputs.lists import parse_lines
 from foldlens.structure.reading import Structure
 from foldlens_app.gui.batch import work
@@ -39,7 +39,7 @@ class BatchWorkspace(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._items: list[Item] = []
-        self._unsearched: list[Request] = []
+        self._unsearched: list[Given] = []
         self._done = 0
         self._pace: tuple[float, int] | None = None
         self._finding, self._analysing, self._opening = Job(self), Job(self), Job(self)
@@ -65,7 +65,7 @@ class BatchWorkspace(QWidget):
 
     def add_paths(self, paths: Sequence[str | Path]) -> None:
         """Analyse more files, folders, archives, lists or identifiers."""
-        self._add([Request(str(path)) for path in paths])
+        self._add([Given(str(path)) for path in paths])
 
     def add_model(self, path: str | Path) -> None:
         """Offer a model that the user trained. Results on show stay until it is chosen."""
@@ -142,7 +142,7 @@ class BatchWorkspace(QWidget):
     def _add_examples(self) -> None:
         self.add_paths([ROOT / "examples"])
 
-    def _add(self, requests: list[Request]) -> None:
+    def _add(self, requests: list[Given]) -> None:
         if not requests:
             return
         if not self._items:
