@@ -23,8 +23,6 @@ from foldlens.inputs.items import Item, Preloaded, read_item
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure
 
-Chunk = Sequence[tuple[Item, Preloaded]]
-
 
 @dataclass(frozen=True)
 class FolderExport:
@@ -82,10 +80,6 @@ class ItemResult:
     chains: list[ChainReport] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
-
-
-def process_chunk(chunk: Chunk, settings: Settings) -> list[ItemResult]:
-    return [process(item, settings, preloaded) for item, preloaded in chunk]
 
 
 def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) -> ItemResult:
