@@ -9,7 +9,7 @@ from foldlens_app.gui.common import theme
 
 
 def draw(window):
-    from foldlens_app.gui.train.model_card import show_model_card
+    from foldlens_app.gui.common.model_card import show_model_card
     from foldlens_app.gui.window import TRAIN
 
     window.go_to(TRAIN)

@@ -12,10 +12,10 @@ from foldlens.classify import evaluation
 from foldlens.classify.scores import Confusion
 from foldlens.classify.trained import load_model
 from foldlens_app.gui.common import pictures, widgets
+from foldlens_app.gui.common.confusion_panel import ConfusionPanel
+from foldlens_app.gui.common.matrix_view import READABLE_CELL
+from foldlens_app.gui.common.model_card import SHIPPED, show_model_card
 from foldlens_app.gui.train import workspace as train_workspace
-from foldlens_app.gui.train.confusion_panel import ConfusionPanel
-from foldlens_app.gui.train.matrix_view import READABLE_CELL
-from foldlens_app.gui.train.model_card import SHIPPED, show_model_card
 from foldlens_app.gui.train.workspace import TrainWorkspace
 from labelled import write_set
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from foldlens.base.text import percent
 from foldlens.classify.answer import CATH, SCOPE, Answer, Level
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded, resized
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.colouring import blend
-from foldlens_app.gui.inspect.painting import RIGHT, draw_text, fill_rounded, resized
 
 _PAGES = {CATH: "https://www.cathdb.info/domain/", SCOPE: "https://scop.berkeley.edu/sid="}
 _LEAST_SHOWN = 0.02

@@ -133,7 +133,7 @@ class ClassPanel(QFrame):
         self._state.show_answers_of(model, scheme)
 
     def _show_card(self) -> None:
-        from foldlens_app.gui.train.model_card import show_model_card
+        from foldlens_app.gui.common.model_card import show_model_card
 
         model, scheme = self._state.source
         show_model_card(self, model if model in (BUILT_IN, PAPER) else Path(model), scheme)

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from foldlens.export.palette import domain_colour
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import resized
 from foldlens_app.gui.inspect import map_images, wording
 from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.map_images import MapKind
 from foldlens_app.gui.inspect.networks import Networks
-from foldlens_app.gui.inspect.painting import resized
 from foldlens_app.gui.inspect.residue_plot import ResiduePlot
 from foldlens_app.gui.inspect.track_scale import round_step
 

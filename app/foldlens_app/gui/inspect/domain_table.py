@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from foldlens.base.text import counted, percent
 from foldlens.export.palette import domain_colour
+from foldlens_app.gui.common.drawing import RIGHT, swatch
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.editor import Editor
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.painting import RIGHT, swatch
 
 NAME, RESIDUES, CALL, PROBABILITY = range(4)
 _FEWEST_ROWS, _MOST_ROWS = 2, 6

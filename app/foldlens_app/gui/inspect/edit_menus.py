@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.export.palette import UNASSIGNED_COLOUR, domain_colour
+from foldlens_app.gui.common.drawing import swatch
 from foldlens_app.gui.common.widgets import action, fill_menu, plain_caption
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.analyst import Analyst
 from foldlens_app.gui.inspect.editor import Editor
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.painting import swatch
 
 
 class EditMenus(QObject):

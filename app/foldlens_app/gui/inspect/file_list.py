@@ -14,10 +14,10 @@ from PySide6.QtWidgets import (
 
 from foldlens.structure.confidence import BColumn
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import RIGHT, resized
 from foldlens_app.gui.common.widgets import PlainLabel, action, column, plain_tooltip
 from foldlens_app.gui.inspect.documents import Document
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.painting import RIGHT, resized
 
 _B_MEANINGS = {BColumn.B_FACTOR: "B-factor", BColumn.PLDDT: "pLDDT", BColumn.NOTHING: "neither"}
 

@@ -5,8 +5,8 @@ from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import draw_text, fill_rounded
 from foldlens_app.gui.inspect.colouring import Colouring
-from foldlens_app.gui.inspect.painting import draw_text, fill_rounded
 
 _RAMP_WIDTH = 90
 _SWATCH = 10

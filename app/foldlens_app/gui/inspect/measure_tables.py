@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.export.palette import domain_colour
+from foldlens_app.gui.common.drawing import LEFT, RIGHT, resized, swatch
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.colouring import MEASURES
 from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.networks import Networks
-from foldlens_app.gui.inspect.painting import LEFT, RIGHT, resized, swatch
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -4,9 +4,9 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from foldlens_app.gui.common.drawing import held_keys
 from foldlens_app.gui.common.plots import Plot
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.painting import held_keys
 
 _CLICK_SLACK = 4  # pixels
 

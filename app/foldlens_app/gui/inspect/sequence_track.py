@@ -17,10 +17,10 @@ from foldlens.domains import edits
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.session import Decision
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import draw_tag, held_keys
 from foldlens_app.gui.common.widgets import PlainLabel, button, column, row
 from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.painting import draw_tag, held_keys
 from foldlens_app.gui.inspect.track_painter import DOMAINS, REFERENCE, TrackPainter, lay_out
 from foldlens_app.gui.inspect.track_scale import TrackScale
 

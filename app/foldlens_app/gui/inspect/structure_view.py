@@ -13,6 +13,7 @@ from foldlens.domains.partition import UNASSIGNED
 from foldlens.export.palette import CONTEXT_COLOUR, domain_colour
 from foldlens.structure.chain import Chain
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import ink_on
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row
 from foldlens_app.gui.inspect import scene
@@ -21,7 +22,6 @@ from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.legend import Legend
 from foldlens_app.gui.inspect.networks import Networks, crosses_domains
 from foldlens_app.gui.inspect.painter import Painter
-from foldlens_app.gui.inspect.painting import ink_on
 from foldlens_app.gui.inspect.picks import Picks
 from foldlens_app.gui.inspect.scene import Scene
 from foldlens_app.gui.inspect.tube_viewer import TubeViewer

@@ -13,10 +13,7 @@ from foldlens.domains.transfer import in_terms_of
 from foldlens.export.palette import domain_colour
 from foldlens.structure.confidence import BColumn
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.colouring import DIFFERENCE_COLOUR, blend, by_plddt
-from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.painting import (
+from foldlens_app.gui.common.drawing import (
     CENTRE,
     RIGHT,
     draw_text,
@@ -24,6 +21,9 @@ from foldlens_app.gui.inspect.painting import (
     ink_on,
     resized,
 )
+from foldlens_app.gui.inspect import wording
+from foldlens_app.gui.inspect.colouring import DIFFERENCE_COLOUR, blend, by_plddt
+from foldlens_app.gui.inspect.inspection import Inspection
 from foldlens_app.gui.inspect.track_scale import TrackScale, round_step
 
 NUMBERS, SEQUENCE, SECONDARY = "", "Sequence", "Structure"

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import QWidget
 from scipy.spatial.transform import Rotation
 
 from foldlens.base.arrays import Floats, Indices
+from foldlens_app.gui.common.drawing import draw_tag, held_keys
 from foldlens_app.gui.inspect.colouring import blend
-from foldlens_app.gui.inspect.painting import draw_tag, held_keys
 from foldlens_app.gui.inspect.scene import OWN_CHAIN, Look, Scene
 
 _TUBE_WIDTH = 1.3  # Å

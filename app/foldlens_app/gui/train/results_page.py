@@ -12,12 +12,12 @@ from foldlens.classify.dataset import Entry
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Predictions
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.confusion_panel import ConfusionPanel, class_columns
 from foldlens_app.gui.common.pictures import ask_to_save_plot
+from foldlens_app.gui.common.table import Column, Table
 from foldlens_app.gui.common.widgets import card, column
 from foldlens_app.gui.train.charts import FeatureMap, ReliabilityChart, TimeChart
-from foldlens_app.gui.train.confusion_panel import ConfusionPanel, class_columns
 from foldlens_app.gui.train.structure_list import StructureList
-from foldlens_app.gui.train.table import Column, Table
 from foldlens_app.gui.train.work import Result
 
 _TIPS = {

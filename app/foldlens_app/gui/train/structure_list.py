@@ -11,8 +11,8 @@ from foldlens.base.arrays import Indices
 from foldlens.base.text import one_line, percent
 from foldlens.classify.dataset import Entry
 from foldlens.classify.scores import Predictions
+from foldlens_app.gui.common.table import Column, Table
 from foldlens_app.gui.common.widgets import PlainLabel, column
-from foldlens_app.gui.train.table import Column, Table
 
 _CLASS_COLUMNS, _NAME_WIDTH = 12, 170
 

@@ -26,12 +26,12 @@ from foldlens.features.precomputed import FeatureTable
 from foldlens.features.samples import Content
 from foldlens_app.gui.common import widgets
 from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.model_card import show_model_card
 from foldlens_app.gui.common.widgets import PlainLabel, button, card, column, row, show_error
 from foldlens_app.gui.common.workspace_parts import ask_folder, empty_page
 from foldlens_app.gui.train import work
 from foldlens_app.gui.train.choices_panel import ChoicesPanel
 from foldlens_app.gui.train.data_page import DataPage
-from foldlens_app.gui.train.model_card import show_model_card
 from foldlens_app.gui.train.results_page import ResultsPage
 from foldlens_resources import ROOT
 

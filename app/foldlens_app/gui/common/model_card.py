@@ -16,6 +16,8 @@ from foldlens.classify.models import BUILT_IN, PAPER
 from foldlens.classify.scores import Confusion, confusion_table
 from foldlens.errors import FoldlensError
 from foldlens_app.gui.common import widgets
+from foldlens_app.gui.common.confusion_panel import ConfusionPanel, class_columns
+from foldlens_app.gui.common.table import Table
 from foldlens_app.gui.common.widgets import (
     STRETCH,
     PlainLabel,
@@ -25,8 +27,6 @@ from foldlens_app.gui.common.widgets import (
     row,
     show_error,
 )
-from foldlens_app.gui.train.confusion_panel import ConfusionPanel, class_columns
-from foldlens_app.gui.train.table import Table
 from foldlens_resources import ROOT
 
 SHIPPED = {

@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from foldlens.classify.scores import Confusion
+from foldlens_app.gui.common.matrix_view import MatrixView
 from foldlens_app.gui.common.pictures import ask_to_save_plot
+from foldlens_app.gui.common.table import Column
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row
-from foldlens_app.gui.train.matrix_view import MatrixView
-from foldlens_app.gui.train.table import Column
 
 _ALWAYS_FITS = 8
 

@@ -21,8 +21,8 @@ from foldlens.base.text import one_line
 from foldlens.classify.scores import Confusion
 from foldlens.export.palette import DOMAIN_COLOURS
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import ink_on
 from foldlens_app.gui.common.widgets import plain_tooltip
-from foldlens_app.gui.inspect.painting import ink_on
 
 Align = Qt.AlignmentFlag
 
