@@ -1,8 +1,6 @@
 """Fitting: scaling, PCA and SMOTE, then one of three learners. All see training rows only."""
 
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,6 +9,7 @@ import numpy as np
 
 from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.progress import Progress, no_progress
+from foldlens.base.threads import run_abandonable
 from foldlens.classify.folds import assign_folds
 from foldlens.classify.logistic import Regression
 from foldlens.classify.predictor import (
@@ -87,18 +86,7 @@ class _Training:
         self.progress(0, 1)
         if len(self.values) < _ROWS_THAT_TAKE_A_WHILE:
             return call()
-        outcome: Future[Any] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(call())
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
-        while wait([outcome], 0.2).not_done:
-            self.progress(0, 1)
-        return outcome.result()
+        return run_abandonable(call, partial(self.progress, 0, 1))
 
 
 def fit(

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import threading
-from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from foldlens import __version__
 from foldlens.base.files import check_size
 from foldlens.base.output import make_folder, write_file
 from foldlens.base.progress import Progress, no_progress
+from foldlens.base.threads import run_abandonable
 from foldlens.errors import FoldlensError
 from foldlens.structure.companions import pae_names
 from foldlens.structure.reading import parse_structure
@@ -24,7 +23,6 @@ _ACCESSION = re.compile(
     r"(?:AF-)?((?:[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2})"
     r"(?:-[0-9]{1,3})?)(?:-F1)?"
 )
-_POLL_SECONDS = 0.1
 _BLOCK_BYTES = 1 << 16
 
 
@@ -125,11 +123,7 @@ def _download(url: str, service: str, identifier: str, progress: Progress) -> by
 
     transfer = _Transfer(url, f"The download of {identifier}")
     try:
-        progress(0, 0)
-        threading.Thread(target=transfer.run, daemon=True).start()
-        while wait([transfer.content], _POLL_SECONDS).not_done:
-            progress(transfer.done, transfer.total)
-        return transfer.content.result()
+        return run_abandonable(transfer.read, lambda: progress(transfer.done, transfer.total))
     except HTTPError as error:
         error.close()
         if error.code in (400, 404, 410, 422):
@@ -150,17 +144,10 @@ def _download(url: str, service: str, identifier: str, progress: Progress) -> by
 class _Transfer:
     def __init__(self, url: str, name: str) -> None:
         self._url, self._name = url, name
-        self.content: Future[bytes] = Future()
         self.done = self.total = 0
         self.abandoned = False
 
-    def run(self) -> None:
-        try:
-            self.content.set_result(self._read())
-        except Exception as error:  # raised again in the thread that waits
-            self.content.set_exception(error)
-
-    def _read(self) -> bytes:
+    def read(self) -> bytes:
         from urllib.request import Request, urlopen
 
         request = Request(self._url, headers={"User-Agent": f"Foldlens/{__version__}"})
