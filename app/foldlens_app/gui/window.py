@@ -118,8 +118,11 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
         others = [each for each in (self.batch, self.train) if each is not None]
+        if not all(each.may_quit(self.close) for each in others if hasattr(each, "may_quit")):
+            return
+        unasked = [each for each in others if not hasattr(each, "may_quit")]
         exporting = self.inspect.desk is not None and self.inspect.desk.exporter.job.busy
-        if exporting or any(each.busy for each in others):
+        if exporting or any(each.busy for each in unasked):
             running = "An export" if exporting else "A batch or a training"
             if not confirm(self, f"{running} is still running.", "Stop and Quit"):
                 return

@@ -1,6 +1,7 @@
-"""Corrections to a partition. Each gives a new one, and keeps users' names for domains."""
+"""Corrections to a partition. Each gives a new one, and keeps users' names and colours."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,7 @@ def assign(partition: Partition, rows: ArrayLike, domain: int) -> Partition:
     """Give rows to a domain, to UNASSIGNED, or, for `partition.count`, to a new domain."""
     domain_of = partition.domain_of.copy()
     domain_of[np.asarray(rows)] = domain
-    return Partition(domain_of, dict(enumerate(partition.titles)))
+    return partition.rearranged(domain_of)
 
 
 def cut_before(partition: Partition, row: int) -> Partition:
@@ -33,7 +34,7 @@ def subdivide(partition: Partition, domain: int, parts: Partition) -> Partition:
     numbers = np.array([domain, *range(partition.count, partition.count + parts.count), UNASSIGNED])
     domain_of = partition.domain_of.copy()
     domain_of[partition.rows(domain)] = numbers[parts.domain_of]
-    return Partition(domain_of, dict(enumerate(partition.titles)))
+    return partition.rearranged(domain_of)
 
 
 def merge(partition: Partition, domains: Sequence[int]) -> Partition:
@@ -51,7 +52,15 @@ def rename(partition: Partition, domain: int, title: str) -> Partition:
         raise FoldlensError(f"Another domain is already named {title}.")
     titles = dict(enumerate(partition.titles))
     titles[domain] = "" if title == f"D{domain + 1}" else title
-    return Partition(partition.domain_of, titles)
+    return Partition(partition.domain_of, titles, dict(enumerate(partition.colours)))
+
+
+def recolour(partition: Partition, colours: Mapping[int, str]) -> Partition:
+    """Give some domains their own colours. An empty one restores the palette's."""
+    if wrong := [each for each in colours.values() if not re.fullmatch("(#[0-9a-fA-F]{6})?", each)]:
+        raise FoldlensError(f"{wrong[0]} is not a colour such as #0072B2.")
+    own = dict(enumerate(partition.colours)) | {key: each.upper() for key, each in colours.items()}
+    return Partition(partition.domain_of, dict(enumerate(partition.titles)), own)
 
 
 def boundaries(partition: Partition) -> Indices:
@@ -76,12 +85,12 @@ def move_boundary(partition: Partition, boundary: int, target: int) -> Partition
 
 
 def inherit_titles(partition: Partition, earlier: Partition) -> Partition:
-    """Pass each name on to the new domain that is, for the most part, the same residues."""
-    titles = {}
-    for domain, title in enumerate(earlier.titles):
+    """Pass each name and colour on to the new domain that is mostly the same residues."""
+    titles, colours = {}, {}
+    for domain in range(earlier.count):
         heirs = partition.domain_of[earlier.rows(domain)]
         shared = np.bincount(heirs[heirs != UNASSIGNED], minlength=1)
         heir = int(shared.argmax())
-        if title and 2 * shared[heir] > max(len(heirs), len(partition.rows(heir))):
-            titles[heir] = title
-    return Partition(partition.domain_of, titles)
+        if 2 * shared[heir] > max(len(heirs), len(partition.rows(heir))):
+            titles[heir], colours[heir] = earlier.titles[domain], earlier.colours[domain]
+    return Partition(partition.domain_of, titles, colours)

@@ -13,11 +13,16 @@ UNASSIGNED = -1
 class Partition:
     """One domain number for each row, or UNASSIGNED. It never changes: an edit makes a new one.
 
-    Domains are renumbered from 0 in order of their first residue. `titles` gives users' own names,
-    by the numbers used in `domain_of`.
+    Domains are renumbered from 0 in order of their first residue. `titles` gives users' own names
+    and `colours` their own colours, as `#RRGGBB`, both by the numbers used in `domain_of`.
     """
 
-    def __init__(self, domain_of: ArrayLike, titles: Mapping[int, str] | None = None) -> None:
+    def __init__(
+        self,
+        domain_of: ArrayLike,
+        titles: Mapping[int, str] | None = None,
+        colours: Mapping[int, str] | None = None,
+    ) -> None:
         given = np.asarray(domain_of, dtype=np.intp)
         assigned = given >= 0
         numbers, first_rows, inverse = np.unique(
@@ -28,11 +33,16 @@ class Partition:
         self.domain_of[assigned] = np.argsort(order)[inverse]
         self.domain_of.flags.writeable = False
         self.titles = tuple((titles or {}).get(number, "") for number in numbers[order].tolist())
+        self.colours = tuple((colours or {}).get(number, "") for number in numbers[order].tolist())
 
     @classmethod
     def whole(cls, residues: int) -> "Partition":
         """The whole chain as one domain."""
         return cls(np.zeros(residues))
+
+    def rearranged(self, domain_of: ArrayLike) -> "Partition":
+        """Other rows for the same domains, which keep their names and colours."""
+        return Partition(domain_of, dict(enumerate(self.titles)), dict(enumerate(self.colours)))
 
     @property
     def count(self) -> int:
@@ -57,7 +67,7 @@ class Partition:
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Partition)
-            and self.titles == other.titles
+            and (self.titles, self.colours) == (other.titles, other.colours)
             and np.array_equal(self.domain_of, other.domain_of)
         )
 

@@ -41,7 +41,7 @@ def transfer(partition: Partition, source: Chain, target: Chain) -> Transfer:
         if len(overhang) > _LONGEST_OVERHANG:
             overhang[:] = UNASSIGNED
     same = sum(source.sequence[a] == target.sequence[b] for a, b in zip(ours, theirs, strict=True))
-    carried = Partition(domain_of, dict(enumerate(partition.titles)))
+    carried = partition.rearranged(domain_of)
     return Transfer(carried, len(ours), same / len(ours))
 
 

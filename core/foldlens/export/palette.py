@@ -1,26 +1,66 @@
 """The colours of domains, in every view, script and report."""
 
-# Okabe and Ito's colours, then Paul Tol's muted ones. Both sets were chosen to stay distinct under
-# colour blindness. Black and grey are left out: they vanish on a dark page, or mean "no domain".
-DOMAIN_COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#F0E442",
-    "#AA4499",
-    "#44AA99",
-    "#999933",
-    "#882255",
-    "#DDCC77",
-)
+from collections.abc import Sequence
+
+import numpy as np
+
+from foldlens.analysis.copies import first_copies
+from foldlens.domains.partition import Partition
+from foldlens.structure.chain import Chain
+
+# The first starts with Okabe and Ito's seven, which stay distinct under colour blindness. Each
+# later colour of a palette is the one furthest in CIELAB from those before it. Black and grey are
+# left out: they vanish on a dark page, or mean "no domain".
+PALETTES = {
+    name: tuple(f"#{each}" for each in colours.split())
+    for name, colours in {
+        "Colour-blind safe": "0072B2 E69F00 009E73 CC79A7 56B4E9 D55E00 F0E442 9988FF 883333 "
+        "77BB44 882288 FFAA88 006666 AADDAA EE5566 555500 00EEEE EECC77",
+        "Bright": "4363D8 E6412E 3CB44B FFC400 911EB4 22C3E6 FF8811 FFAAFF 116644 BBEE33 775500 "
+        "00DDBB 774477 FFAA88 006699 DDDD88 994444 889900",
+        "Muted": "4C72B0 DD8452 55A868 C44E52 AAAAFF CCBB66 884477 00CCDD 665500 EE99DD 006666 "
+        "FF99AA 22BBFF 996666",
+        "Pastel": "8DB8E0 F5B97F 93D1A0 E8A0B8 AA88CC DDDD88 00AA99 DD8877 22EEFF 999966 EECCFF "
+        "00CCFF",
+    }.items()
+}
+DEFAULT_PALETTE = "Colour-blind safe"
+DOMAIN_COLOURS = PALETTES[DEFAULT_PALETTE]
 UNASSIGNED_COLOUR = "#A6A6A6"
 CONTEXT_COLOUR = "#C8CDD2"
 """Other chains, nucleic acids and ligands."""
 
 
+def domain_colours(
+    chains: Sequence[Chain],
+    partitions: Sequence[Partition],
+    palette: str = DEFAULT_PALETTE,
+    firsts: Sequence[int] | None = None,
+) -> list[tuple[str, ...]]:
+    """For each chain of a structure, a colour for each domain and then UNASSIGNED_COLOUR.
+
+    So `colours[domain]` serves for UNASSIGNED too. A domain's own colour comes first. Copies of a
+    chain share theirs, and other chains go on through the palette. Once that is used up, a domain
+    takes the colour whose other bearers are furthest away. `firsts` is `first_copies(chains)`.
+    """
+    choices = PALETTES[palette]
+    given: dict[tuple[int, int], int] = {}
+    centres, coloured = [], []
+    firsts = first_copies(chains) if firsts is None else firsts
+    for chain, partition, first in zip(chains, partitions, firsts, strict=True):
+        for domain in range(partition.count):
+            if (first, domain) not in given:
+                centres.append(chain.ca[partition.rows(domain)].mean(axis=0))
+                nearest = np.full(len(choices), np.inf)
+                distances = np.linalg.norm(np.array(centres)[:-1] - centres[-1], axis=1)
+                np.minimum.at(nearest, np.array([*given.values()], dtype=np.intp), distances)
+                given[first, domain] = int(nearest.argmax())
+        own = enumerate(partition.colours)
+        colours = (colour or choices[given[first, domain]] for domain, colour in own)
+        coloured.append((*colours, UNASSIGNED_COLOUR))
+    return coloured
+
+
 def domain_colour(domain: int) -> str:
-    """The colour of a domain, counted from 0, or of UNASSIGNED, as `#RRGGBB`."""
+    """The default palette's colour for a number counted from 0, or for UNASSIGNED."""
     return UNASSIGNED_COLOUR if domain < 0 else DOMAIN_COLOURS[domain % len(DOMAIN_COLOURS)]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QThread, Signal
+from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QThread, Signal
 
 from foldlens.errors import Cancelled, FoldlensError
 
@@ -15,12 +15,21 @@ T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 _importing = threading.Lock()
+_STACK_BYTES = 16 * 2**20  # numba's compiler recurses deeply, and macOS gives a thread 512 KB
+_left_running: list[QThread] = []
 
 
 def preload(module: str) -> None:
     """Import a slow module, as work for a job. Two such imports at once could trip each other."""
     with _importing:
         importlib.import_module(module)
+
+
+def wait_for_stragglers(milliseconds: int) -> bool:
+    """Whether the threads that jobs left behind have stopped. If not, a normal exit would abort."""
+    deadline = QDeadlineTimer(milliseconds)
+    _left_running[:] = [thread for thread in _left_running if not thread.wait(deadline)]
+    return not _left_running
 
 
 class Reporter:
@@ -50,6 +59,7 @@ class _Worker(QThread):
     def __init__(self, work: Callable[[Reporter], Any], then: Callable[[Any], None] | None) -> None:
         super().__init__()
         self.work, self.then = work, then
+        self.setStackSize(_STACK_BYTES)
 
     def run(self) -> None:
         try:
@@ -105,11 +115,14 @@ class Job(QObject):
             self.busy_changed.emit(False)
             self.cancelled.emit()
 
-    def shutdown(self) -> None:
-        """Wait for every thread to stop. One that is still running at exit aborts the process."""
+    def shutdown(self, *, wait: bool = True) -> None:
+        """Stop for good. Work that writes nothing need not be waited for: it may take minutes."""
         self._abandon()
         for thread in self._threads:
-            thread.wait()
+            if wait:
+                thread.wait()
+            else:
+                _left_running.append(thread)
         self._threads.clear()
 
     def _abandon(self) -> bool:

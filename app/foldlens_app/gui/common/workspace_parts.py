@@ -1,12 +1,24 @@
-"""What the Batch and Train workspaces share."""
+"""What the window asks of a workspace, and the parts that workspaces share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QFrame, QPushButton, QWidget
 
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, card, column, last_folder, row
+
+
+class Workspace(Protocol):
+    def may_quit(self, retry: Callable[[], object]) -> bool:
+        """Ask about any work that quitting would lose, be it running or unsaved.
+
+        If the user saves first, the answer is no, and `retry` is called once that is done.
+        """
+
+    def shutdown(self) -> None:
+        """Stop every job."""
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:
