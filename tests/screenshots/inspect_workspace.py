@@ -70,8 +70,8 @@ def design_a_construct(window, folder, prediction):
 
 
 def prepare_search_models(window, folder):
-    from foldlens_app.gui.inspect.colouring import Scheme
-    from foldlens_app.gui.inspect.export_dialog import ExportDialog
+    from foldlens_app.gui.inspect.controllers.export_dialog import ExportDialog
+    from foldlens_app.gui.inspect.model.colouring import Scheme
 
     theme.apply("Dark")
     desk, state = window.inspect.desk, window.inspect.state
@@ -89,8 +89,8 @@ def prepare_search_models(window, folder):
 
 
 def draw_thumbnails(window):
-    from foldlens_app.gui.inspect.structure_view import look_of
-    from foldlens_app.gui.inspect.welcome import EXAMPLES
+    from foldlens_app.gui.inspect.views.structure.panel import look_of
+    from foldlens_app.gui.inspect.views.welcome import EXAMPLES
 
     view = window.inspect.desk.structure
     view.labels_button.click()

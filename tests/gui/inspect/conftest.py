@@ -7,9 +7,9 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
-from foldlens_app.gui.inspect import structure_view
-from foldlens_app.gui.inspect.track_painter import DOMAINS
-from foldlens_app.gui.inspect.tube_viewer import TubeViewer
+from foldlens_app.gui.common.tube_viewer import TubeViewer
+from foldlens_app.gui.inspect.views.sequence.lanes import DOMAINS
+from foldlens_app.gui.inspect.views.structure import panel as structure_view
 from foldlens_app.gui.window import MainWindow
 
 PATIENCE_MS = 60_000

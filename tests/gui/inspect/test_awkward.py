@@ -3,7 +3,7 @@
 import csv
 
 from foldlens.export.palette import DOMAIN_COLOURS
-from foldlens_app.gui.inspect.web_viewer import WebViewer
+from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
 
 def test_each_sample_shows_a_cartoon(launch, shared):

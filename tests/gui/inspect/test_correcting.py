@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 from foldlens.analysis.chain import classify_rows
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains.auto.splitter import AutoSplitter
-from foldlens_app.gui.inspect.track_painter import SEQUENCE
+from foldlens_app.gui.inspect.views.sequence.lanes import SEQUENCE
 
 TYPED = "0-134, 135-239_457-616, 240-456"
 

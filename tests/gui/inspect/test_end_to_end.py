@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 
 from foldlens.export.palette import DOMAIN_COLOURS
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.inspect.web_viewer import WebViewer
+from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
 
 def colours_in_3d(user):

@@ -19,8 +19,8 @@ from builders import atom, helix, pdb_bytes, trace_bytes
 from foldlens.export.options import Format
 from foldlens.export.palette import DOMAIN_COLOURS
 from foldlens.structure.reading import read_structure
-from foldlens_app.gui.inspect.colouring import PLDDT_BANDS
-from foldlens_app.gui.inspect.tube_viewer import TubeViewer
+from foldlens_app.gui.common.tube_viewer import TubeViewer
+from foldlens_app.gui.inspect.model.colouring import PLDDT_BANDS
 
 TYPED = "0-134, 135-239_457-616, 240-456"
 

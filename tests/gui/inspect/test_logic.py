@@ -12,11 +12,13 @@ from foldlens.domains.partition import Partition
 from foldlens.errors import FoldlensError
 from foldlens.network.contacts import contact_network
 from foldlens.session import Decision
-from foldlens_app.gui.inspect import colouring, map_images, wording
-from foldlens_app.gui.inspect.documents import History
+from foldlens_app.gui.inspect import wording
 from foldlens_app.gui.inspect.gaps import Gap
 from foldlens_app.gui.inspect.geometry import network_layout, widest_view
-from foldlens_app.gui.inspect.track_scale import TrackScale
+from foldlens_app.gui.inspect.model import colouring
+from foldlens_app.gui.inspect.model.documents import History
+from foldlens_app.gui.inspect.views.contacts import map_images
+from foldlens_app.gui.inspect.views.sequence.scale import TrackScale
 
 SIZE = 30
 ROWS = st.integers(0, SIZE - 1)

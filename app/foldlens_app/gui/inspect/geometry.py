@@ -10,7 +10,7 @@ from foldlens.base.arrays import Floats
 from foldlens.base.progress import Progress, no_progress
 from foldlens.network.contacts import Network
 from foldlens.structure.chain import Chain
-from foldlens_app.gui.inspect.colouring import CONFIDENT_PLDDT
+from foldlens_app.gui.inspect.model.colouring import CONFIDENT_PLDDT
 
 _FEWEST_CONFIDENT = 30
 _PACKED = 0.7  # of a core residue's degree

@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject, Signal
 from foldlens.domains.transfer import in_terms_of
 from foldlens.export.palette import UNASSIGNED_COLOUR
 from foldlens.structure.confidence import BColumn
-from foldlens_app.gui.inspect import colouring
-from foldlens_app.gui.inspect.colouring import MEASURES, Colouring, Scheme
-from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.networks import Networks
+from foldlens_app.gui.inspect.controllers.contacts import Networks
+from foldlens_app.gui.inspect.model import colouring
+from foldlens_app.gui.inspect.model.colouring import MEASURES, Colouring, Scheme
+from foldlens_app.gui.inspect.model.inspection import Inspection
 
 
 class Painter(QObject):

@@ -8,8 +8,8 @@ from foldlens.classify.answer import Answer, ClassProbability
 from foldlens.domains.edits import boundaries
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.structure.chain import Chain
-from foldlens_app.gui.inspect.documents import ChainWork
 from foldlens_app.gui.inspect.gaps import Gap
+from foldlens_app.gui.inspect.model.documents import ChainWork
 
 METHOD_NAMES = {"auto": "Foldlens", "nml-dip": "NML-DIP"}
 _ELEMENTS = {"H": "helix", "E": "strand"}

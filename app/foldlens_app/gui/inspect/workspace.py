@@ -24,18 +24,18 @@ from foldlens_app.gui.common.widgets import (
     plain_tooltip,
     row,
 )
-from foldlens_app.gui.inspect.activity import Activity
-from foldlens_app.gui.inspect.analyst import Analyst
-from foldlens_app.gui.inspect.identifier_field import IdentifierField
-from foldlens_app.gui.inspect.inspection import Inspection
-from foldlens_app.gui.inspect.keeper import Keeper
-from foldlens_app.gui.inspect.notices import Notices
-from foldlens_app.gui.inspect.opener import Opener, recent
-from foldlens_app.gui.inspect.welcome import EXAMPLES, Welcome
+from foldlens_app.gui.inspect.controllers.analysing import Analyst
+from foldlens_app.gui.inspect.controllers.opening import Opener, recent
+from foldlens_app.gui.inspect.controllers.sessions import Keeper
+from foldlens_app.gui.inspect.model.inspection import Inspection
+from foldlens_app.gui.inspect.views.activity import Activity
+from foldlens_app.gui.inspect.views.identifier_field import IdentifierField
+from foldlens_app.gui.inspect.views.notices import Notices
+from foldlens_app.gui.inspect.views.welcome import EXAMPLES, Welcome
 from foldlens_resources import ROOT
 
 if TYPE_CHECKING:
-    from foldlens_app.gui.inspect.desk import Desk
+    from foldlens_app.gui.inspect.panels import Desk
 
 _OPENABLE = (
     f"Structures and sessions (*.pdb *.ent *.cif *.mmcif *.bcif *.gz *{session.SUFFIX});;"
@@ -99,7 +99,7 @@ class InspectWorkspace(QWidget):
     def start(self) -> None:
         """Call once the window is on the screen."""
         self.keeper.recover()
-        self._loading.start(lambda report: preload(f"{__package__}.desk"), self._build_desk)
+        self._loading.start(lambda report: preload(f"{__package__}.panels"), self._build_desk)
 
     def open(self, *texts: str) -> None:
         if not self.opener.has_requests:
@@ -172,7 +172,7 @@ class InspectWorkspace(QWidget):
         )
 
     def _build_desk(self, _: object) -> None:
-        from foldlens_app.gui.inspect.desk import Desk
+        from foldlens_app.gui.inspect.panels import Desk
 
         self.desk = desk = Desk(self.state, self.analyst, self)
         self._pages.addWidget(desk)

@@ -1,0 +1,1 @@
+"""Jobs and dialogs. The rules are in core, and the results go to the model."""

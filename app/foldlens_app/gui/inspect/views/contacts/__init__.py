@@ -1,0 +1,1 @@
+"""The maps, the network and their tables."""

@@ -1,0 +1,1 @@
+"""The list of domains, and what each one is."""

@@ -1,0 +1,159 @@
+"""One answer as bars: the classes at each level, then the nearest known domains."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from foldlens.base.text import percent
+from foldlens.classify.answer import CATH, SCOPE, Answer, Level
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded, resized
+from foldlens_app.gui.common.widgets import plain_tooltip
+from foldlens_app.gui.inspect import wording
+from foldlens_app.gui.inspect.model.colouring import blend
+
+_PAGES = {CATH: "https://www.cathdb.info/domain/", SCOPE: "https://scop.berkeley.edu/sid="}
+_LEAST_SHOWN = 0.02
+_MOST_CLASSES = 3
+_MOST_CLASSES_OF_ONE_LEVEL = 8
+
+
+@dataclass(frozen=True)
+class Line:
+    """A heading, a bar (which has a probability) or a link (which has an address)."""
+
+    text: str
+    code: str = ""
+    figure: str = ""
+    probability: float | None = None
+    trusted: bool = False
+    address: str = ""
+    tip: str = ""
+
+    @property
+    def is_heading(self) -> bool:
+        return self.probability is None and not self.code
+
+
+class AnswerChart(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[Line] = []
+        self._colour = ""
+        self.setMouseTracking(True)
+
+    def show_answer(self, answer: Answer | None, colour: str) -> None:
+        self.lines, self._colour = _lines(answer) if answer else [], colour
+        boxes = self.boxes()
+        self.setFixedHeight(round(boxes[-1].bottom()) + 2 if boxes else 0)
+        spoken = (f"{line.code} {line.text} {line.figure}".strip() for line in self.lines)
+        self.setAccessibleDescription("; ".join(spoken))
+        self.update()
+
+    def boxes(self) -> list[QRectF]:
+        boxes: list[QRectF] = []
+        top, height = 0.0, self.fontMetrics().height()
+        for line in self.lines:
+            if line.is_heading:
+                above, padding = 7 if line.figure else 3, 0
+            else:
+                above, padding = (0, 3) if line.probability is None else (1, 4)
+            boxes.append(QRectF(0, top + above, self.width(), height + padding))
+            top = boxes[-1].bottom()
+        return boxes
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, metrics = theme.colours(), self.fontMetrics()
+        figure_width = metrics.horizontalAdvance(">99%") + 10
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for line, box in zip(self.lines, self.boxes(), strict=True):
+                words = box.adjusted(0, 0, -figure_width, 0)
+                if line.is_heading:
+                    painter.setFont(resized(self.font(), 0.88))
+                    draw_text(painter, box, line.text, colours.muted)
+                    draw_text(painter, box, line.figure, colours.muted, RIGHT)
+                    continue
+                if line.probability is not None:
+                    self._draw_bar(painter, words, line)
+                    words.adjust(6, 0, -3, 0)
+                painter.setFont(resized(self.font(), 1, bold=line.trusted))
+                draw_text(painter, box, line.figure, colours.text, RIGHT)
+                draw_text(
+                    painter, words, line.code, colours.accent if line.address else colours.text
+                )
+                taken = painter.fontMetrics().horizontalAdvance(line.code) + 8 if line.code else 0
+                if line.probability is None:
+                    taken = max(taken, metrics.horizontalAdvance("1ABCD000") + 6)
+                painter.setFont(self.font())
+                ink = colours.text if line.code else colours.muted
+                draw_text(painter, words.adjusted(taken, 0, 0, 0), line.text, ink)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        line, shapes = self._line_at(event.position()), Qt.CursorShape
+        self.setCursor(shapes.PointingHandCursor if line and line.address else shapes.ArrowCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        line = self._line_at(event.position())
+        if line and line.address and event.button() == Qt.MouseButton.LeftButton:
+            QDesktopServices.openUrl(QUrl(line.address))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            line = self._line_at(QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), plain_tooltip(line.tip if line else ""), self)
+            return True
+        return super().event(event)
+
+    def _draw_bar(self, painter: QPainter, trough: QRectF, line: Line) -> None:
+        colours = theme.colours()
+        fill_rounded(painter, trough, blend(colours.raised, colours.surface, 0.7))
+        bar = QRectF(trough)
+        bar.setWidth(trough.width() * (line.probability or 0))
+        hue = self._colour if line.code else colours.muted
+        fill_rounded(painter, bar, blend(hue, colours.surface, 0.4 if line.trusted else 0.25))
+
+    def _line_at(self, point: QPointF) -> Line | None:
+        pairs = zip(self.lines, self.boxes(), strict=True)
+        return next((line for line, box in pairs if box.contains(point)), None)
+
+
+def _lines(answer: Answer) -> list[Line]:
+    lines = []
+    most = _MOST_CLASSES if len(answer.levels) > 1 else _MOST_CLASSES_OF_ONE_LEVEL
+    called = answer.call.code if answer.call else None
+    for level in answer.levels:
+        lines += [Line(level.name.capitalize()), *_bars(level, most, called)]
+    if answer.neighbours:
+        tip = "How alike the two structures are when aligned, from 0 to 1"
+        lines.append(Line("Nearest known domains", figure="similarity", tip=tip))
+    for each in answer.neighbours:
+        page = _PAGES.get(answer.scheme)
+        address = page + quote(each.identifier, safe="") if page else ""
+        text = f"{each.code}  {each.name}"
+        tip = f"{text}\n{address}".strip()
+        lines.append(Line(text, each.identifier, f"{each.score:.2f}", address=address, tip=tip))
+    return lines
+
+
+def _bars(level: Level, most: int, called: str | None) -> list[Line]:
+    bars = [
+        Line(
+            each.name,
+            each.code,
+            percent(each.probability),
+            each.probability,
+            trusted=called is not None and f"{called}.".startswith(f"{each.code}."),
+            tip=wording.class_name(each),
+        )
+        for rank, each in enumerate(level.classes[:most])
+        if rank == 0 or each.probability >= _LEAST_SHOWN
+    ]
+    if level.unknown >= _LEAST_SHOWN:
+        tip = "The chance that it is in none of the classes that its known relatives suggest"
+        figure = percent(level.unknown)
+        bars.append(Line("something else, or new", "", figure, level.unknown, tip=tip))
+    return sorted(bars, key=lambda bar: -(bar.probability or 0))
