@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from foldlens.structure.amino_acids import is_standard
 from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.records import AtomRecords
 from foldlens.structure.residues import residue_runs
+
+Beside = Callable[[str], bytes | None]
+"""Gives the content of the file of that name in a model's folder, or None if there is none."""
 
 _EXTENSION = re.compile(r"(\.(pdb|ent|cif|mmcif|bcif))?(\.gz)?$", re.IGNORECASE)
 _PAE_NAMES = (

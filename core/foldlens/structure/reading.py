@@ -4,26 +4,25 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from foldlens.base.arrays import Floats
 from foldlens.base.files import read_file, unpack
 from foldlens.errors import FoldlensError
 from foldlens.structure import annotation, binary_cif, companions
 from foldlens.structure.chain import Chain
-from foldlens.structure.confidence import BColumn, guess_b_column, on_plddt_scale
+from foldlens.structure.companions import Beside
+from foldlens.structure.confidence import BColumn
 from foldlens.structure.mmcif import read_document, read_mmcif
 from foldlens.structure.pdb import read_pdb
+from foldlens.structure.prediction import Prediction
 from foldlens.structure.records import Source
 from foldlens.structure.residues import build_chains
-
-Beside = Callable[[str], bytes | None]
-"""Gives the content of the file of that name in a model's folder, or None if there is none."""
 
 _STARTS_AS_CIF = re.compile(rb"(?:\s|#[^\r\n]*+)*+data_", re.IGNORECASE)
 
@@ -39,6 +38,10 @@ class Structure:
     model: int
     """Counted from 0."""
     b_column: BColumn
+    pae: NDArray[np.float32] | None = field(repr=False)
+    """Å, over the rows of all `chains` in order."""
+    pae_source: str
+    """The name of the file that `pae` came from, or empty."""
     needs_segments: bool
     """The segment-id column tells some chains apart, so nothing else may be written there."""
     companions: Mapping[str, bytes] = field(repr=False)
@@ -141,68 +144,17 @@ def _build(
         raise FoldlensError(f"{path} cannot be read: {error}.") from error
     if not chains:
         raise FoldlensError(f"{path} holds no protein chain.")
-    name = Path(path).name
     chains, says_plddt, unrestored = annotation.restore(source, chains, path)
-    b_column = b_column or (BColumn.PLDDT if says_plddt else None)
-    extras = _Extras(source, model, chains, beside)
-    extras.attempt(extras.read_pae, name, path)
-    b_column = b_column or guess_b_column(source, chains, name, bool(extras.used))
-    if b_column is BColumn.PLDDT:
-        extras.set_plddt([chain.b_factors for chain in chains])
-    elif b_column is BColumn.NOTHING:
-        extras.attempt(extras.read_plddt, name, path)
+    prediction = Prediction(source, model, chains, path, beside, b_column, says_plddt)
     return Structure(
         path=path,
-        chains=tuple(extras.chains),
+        chains=tuple(prediction.chains),
         source=source,
         model=model,
-        b_column=b_column,
+        b_column=prediction.b_column,
+        pae=prediction.pae,
+        pae_source=prediction.pae_source,
         needs_segments=needs_segments,
-        companions=extras.used,
-        refusals=(*extras.refusals, *unrestored),
+        companions=prediction.companions,
+        refusals=(*prediction.refusals, *unrestored),
     )
-
-
-class _Extras:
-    """Adds a prediction's pLDDT and PAE to its chains."""
-
-    def __init__(self, source: Source, model: int, chains: list[Chain], beside: Beside) -> None:
-        self.source, self.model, self.chains, self.beside = source, model, chains, beside
-        self.used: dict[str, bytes] = {}
-        self.refusals: list[str] = []
-
-    def attempt(self, read: Callable[[str], None], name: str, path: str) -> None:
-        try:
-            read(name)
-        except FoldlensError as error:
-            self.refusals.append(f"{str(error).rstrip('.')}, so {path} is read without it.")
-
-    def read_pae(self, model_name: str) -> None:
-        for name in companions.pae_names(model_name):
-            data = self.beside(name)
-            matrix = None if data is None else companions.read_pae(unpack(data, name), name)
-            if data is not None and matrix is not None:
-                self.chains = [
-                    replace(chain, pae=matrix[np.ix_(rows, rows)])
-                    for chain, rows in zip(self.chains, self._rows(len(matrix), name), strict=True)
-                ]
-                self.used[name] = data
-                return
-
-    def read_plddt(self, model_name: str) -> None:
-        name = companions.plddt_name(model_name)
-        if (data := self.beside(name)) is not None:
-            values = companions.read_array(data, name, "plddt").astype(np.float64).ravel()
-            self.set_plddt([values[rows] for rows in self._rows(len(values), name)])
-            self.used[name] = data
-        elif (listed := self.source.listed_plddt) is not None:
-            origins = [(len(chain), chain.origin) for chain in self.chains]
-            self.set_plddt([listed[origin.run_starts[:n]] for n, origin in origins if origin])
-
-    def set_plddt(self, values: list[Floats]) -> None:
-        ends = np.cumsum([len(each) for each in values])
-        scaled = np.split(on_plddt_scale(np.nan_to_num(np.concatenate(values))), ends[:-1])
-        self.chains = [replace(a, plddt=b) for a, b in zip(self.chains, scaled, strict=True)]
-
-    def _rows(self, size: int, name: str) -> list[Any]:
-        return companions.token_rows(size, name, self.source.records, self.model, self.chains)
