@@ -22,8 +22,8 @@ from foldlens.classify.dataset import load_dataset
 from foldlens.classify.evaluation import out_of_fold
 from foldlens.classify.study import approaches, labelled_sets
 from foldlens.domains.chopping import parse_chopping
+from foldlens.features.networks import PAPER_RULE
 from foldlens.features.registry import BEST_COMBINED, parse_feature
-from foldlens.features.subject import PAPER_RULE
 from foldlens.structure.reading import read_structure
 from foldlens.training.classifier.corpus import TABLE_STEMS, read_domains
 from foldlens.training.classifier.evaluation import Evaluation

@@ -7,8 +7,8 @@ from builders import atom, pdb_bytes
 from foldlens.classify.dataset import load_dataset
 from foldlens.classify.hierarchy import hierarchy_sets
 from foldlens.errors import FoldlensError
+from foldlens.features.networks import PAPER_RULE
 from foldlens.features.registry import parse_feature
-from foldlens.features.subject import PAPER_RULE
 from labelled import coil_bytes, write_set
 
 

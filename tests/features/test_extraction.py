@@ -12,7 +12,7 @@ from foldlens.features.extraction import extract
 from foldlens.features.parallel import run_and_remember
 from foldlens.features.precomputed import FeatureTable
 from foldlens.features.registry import parse_feature
-from foldlens.features.samples import Request, survey
+from foldlens.features.samples import Excerpt, survey
 from foldlens.structure.reading import read_structure
 
 FEATURE = parse_feature("OrderedGraphlet-3(C-alpha)")
@@ -32,7 +32,7 @@ def files(tmp_path):
 
 
 def sampled(paths, **where):
-    return [found[0] for found in survey([Request(str(path), **where) for path in paths])]
+    return [found[0] for found in survey([Excerpt(str(path), **where) for path in paths])]
 
 
 def direct(paths):

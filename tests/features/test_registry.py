@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 
 from builders import helix
 from foldlens.errors import FoldlensError
+from foldlens.features.networks import TRACE_RULE
 from foldlens.features.registry import NAMES, parse_feature
-from foldlens.features.subject import TRACE_RULE
 from foldlens.network import graphlets
 from foldlens.network.contacts import Contact, contact_network
 from foldlens.structure.chain import Chain

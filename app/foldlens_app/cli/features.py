@@ -6,7 +6,7 @@ from pathlib import Path
 from foldlens.base.tables import format_table
 from foldlens.errors import FoldlensError
 from foldlens.features.extraction import extract
-from foldlens.features.samples import Request, Sample, files_in, survey
+from foldlens.features.samples import Excerpt, Sample, files_in, survey
 from foldlens_app.cli import learning
 from foldlens_app.cli.running import say
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     paths = [file for files in inside.values() for file in files]
     learning.check_output(args, paths)
     with learning.progress_bar("Reading") as progress:
-        surveyed = survey([Request(path, args.chain) for path in paths], args.jobs, progress)
+        surveyed = survey([Excerpt(path, args.chain) for path in paths], args.jobs, progress)
     found = [each for chains in surveyed for each in chains]
     samples = [each for each in found if isinstance(each, Sample)]
     with learning.progress_bar(feature.name) as progress:

@@ -25,10 +25,10 @@ from foldlens.classify.evaluation import (
 from foldlens.classify.learners import Method
 from foldlens.classify.predictor import Learner
 from foldlens.errors import FoldlensError
-from foldlens.features.kinds import Needs
+from foldlens.features.definitions import Needs
+from foldlens.features.networks import PAPER_RULE, TRACE_RULE, NetworkRule
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.registry import NAMES, Feature, parse_feature
-from foldlens.features.subject import PAPER_RULE, TRACE_RULE, NetworkRule
 from foldlens.network.compiled import COMPILING, announcing_compilation
 from foldlens_app.cli.options import at_least_one
 from foldlens_app.cli.running import check_table_name, say
@@ -133,7 +133,7 @@ def chosen_features(args: argparse.Namespace, names: Iterable[str]) -> list[Feat
     with usage_errors(args):
         features = list(dict.fromkeys(parse_feature(name, rule, table) for name in names))
     parts = [part for feature in features for part in feature.computed_parts]
-    networks = [part for part in parts if part.kind.needs is Needs.NETWORK]
+    networks = [part for part in parts if part.definition.needs is Needs.NETWORK]
     if _sets_network(args) and networks and all(part.rule != rule for part in networks):
         say(f"{networks[0].name} names its own network, so the options' {rule} is not used for it.")
     return features

@@ -11,18 +11,18 @@ from foldlens.base.tables import Row, read_table
 from foldlens.classify.grouping import SHORTEST_PROTEIN, near_identical
 from foldlens.classify.hierarchy import ancestor, in_natural_order, is_below
 from foldlens.errors import FoldlensError
+from foldlens.features.definitions import CONNECTIVITY
 from foldlens.features.extraction import extract
-from foldlens.features.kinds import CONNECTIVITY
+from foldlens.features.networks import NetworkRule
 from foldlens.features.registry import Feature, parse_feature
-from foldlens.features.samples import Content, Found, Request, Sample, files_in, survey
-from foldlens.features.subject import NetworkRule
+from foldlens.features.samples import Content, Excerpt, Found, Sample, files_in, survey
 
 MIN_RESIDUES, MIN_DIAMETER = 100, 6
 """The paper's filter, which also wants a connected network."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class Labelled:
     row: int | None
     """In the table, if there is one."""
     file: str
@@ -61,7 +61,7 @@ class Dataset:
     """Each method returns a narrower dataset, which says what it left out and why."""
 
     path: Path
-    entries: tuple[Entry, ...]
+    entries: tuple[Labelled, ...]
     left_out: tuple[LeftOut, ...] = ()
 
     @property
@@ -154,7 +154,7 @@ def load_dataset(
     if not rows:
         raise FoldlensError(f"{path} has no rows below its header.")
     requests = [
-        Request(str(locate(row["file"]).absolute()), row["chain"], row["chopping"]) for row in rows
+        Excerpt(str(locate(row["file"]).absolute()), row["chain"], row["chopping"]) for row in rows
     ]
     entries, left_out = [], []
     for row, request, found in zip(rows, requests, survey(requests, jobs, progress), strict=True):
@@ -164,7 +164,7 @@ def load_dataset(
                     raise FoldlensError(f"It has no {column}.")
             sample, is_test = _choose(found, longest), row["split"].lower().startswith("test")
             entries.append(
-                Entry(row.line or None, row["file"], row["label"], row["group"], is_test, sample)
+                Labelled(row.line or None, row["file"], row["label"], row["group"], is_test, sample)
             )
         except FoldlensError as error:
             reason = str(error).replace(request.path, row["file"])

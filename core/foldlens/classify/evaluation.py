@@ -9,7 +9,7 @@ import numpy as np
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.progress import Progress, no_progress
-from foldlens.classify.dataset import Dataset, Entry
+from foldlens.classify.dataset import Dataset, Labelled
 from foldlens.classify.folds import assign_folds
 from foldlens.classify.grouping import find_groups
 from foldlens.classify.learners import SMOTE_NEIGHBOURS, Method, fit
@@ -17,9 +17,9 @@ from foldlens.classify.predictor import Predictor
 from foldlens.classify.scores import Predictions
 from foldlens.errors import FoldlensError
 from foldlens.features.extraction import Matrix, extract
+from foldlens.features.networks import TRACE_RULE
 from foldlens.features.registry import BEST_COMBINED, Feature, parse_feature
 from foldlens.features.samples import Content
-from foldlens.features.subject import TRACE_RULE
 
 FOLDS, FEWEST_FOLDS = 10, 3
 """Unless a number is asked for."""
@@ -41,9 +41,9 @@ class Plan:
     """Which entries are held out when. Every run of a comparison follows the same plan."""
 
     dataset: Dataset
-    entries: tuple[Entry, ...]
+    entries: tuple[Labelled, ...]
     """Those to cross-validate and learn from."""
-    test_entries: tuple[Entry, ...]
+    test_entries: tuple[Labelled, ...]
     """Those that the table marks as test. No model ever learns from them."""
     labels: tuple[str, ...]
     classes: Indices
@@ -220,7 +220,7 @@ def _deal(dataset: Dataset, folds: int | None, plain: bool, seed: int, progress:
     return Plan(dataset, entries, test_entries, labels, *layout, plain, tuple(remarks))
 
 
-def _groups(entries: Sequence[Entry], progress: Progress) -> Indices:
+def _groups(entries: Sequence[Labelled], progress: Progress) -> Indices:
     samples, given = [entry.sample for entry in entries], [entry.group for entry in entries]
     return find_groups(samples, given, progress)
 
@@ -267,6 +267,6 @@ def _at(done: int, total: int, progress: Progress) -> Callable[[int, int], None]
     return lambda *_: progress(done, total)
 
 
-def _classes(entries: Sequence[Entry], labels: Sequence[str]) -> Indices:
+def _classes(entries: Sequence[Labelled], labels: Sequence[str]) -> Indices:
     number = {label: index for index, label in enumerate(labels)}
     return np.array([number[entry.label] for entry in entries], dtype=np.intp)

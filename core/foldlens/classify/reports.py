@@ -7,10 +7,10 @@ import numpy as np
 
 from foldlens.base.output import make_folder, protect, write_file
 from foldlens.base.tables import format_table
-from foldlens.classify.dataset import Entry, LeftOut
+from foldlens.classify.dataset import Labelled, LeftOut
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Confusion, Predictions, confusion_table
-from foldlens.classify.study import Outcome, score_table, significance
+from foldlens.classify.study import SetScore, score_table, significance
 
 _RUN_COLUMNS = """
     run feature learner pca smote structures classes folds grouped accuracy accuracy_sd mcc mcc_sd
@@ -47,7 +47,7 @@ def left_out_table(left_out: Iterable[LeftOut]) -> str:
     return format_table(["row", "file", "reason"], rows)
 
 
-def study_tables(outcomes: Sequence[Outcome]) -> dict[str, str]:
+def study_tables(outcomes: Sequence[SetScore]) -> dict[str, str]:
     """Means over the sets, each set's own figures, and the tests between features."""
     tests = (
         (folding, better, worse, _figure(gain), f"{q_value:.3g}")
@@ -92,7 +92,7 @@ def _class_table(confusion: Confusion) -> str:
     return format_table(["label", "structures", "precision", "recall"], rows)
 
 
-def _predictions(entries: Sequence[Entry], folds: Sequence[object], found: Predictions) -> str:
+def _predictions(entries: Sequence[Labelled], folds: Sequence[object], found: Predictions) -> str:
     columns = ["file", "chain", "chopping", "fold", "label", "predicted"]
     rows = (
         (
@@ -105,7 +105,7 @@ def _predictions(entries: Sequence[Entry], folds: Sequence[object], found: Predi
     return format_table([*columns, *(f"p({label})" for label in found.labels)], rows)
 
 
-def _set_row(outcome: Outcome) -> Iterator[object]:
+def _set_row(outcome: SetScore) -> Iterator[object]:
     plan = outcome.plan
     yield from (outcome.labelled.name, outcome.labelled.level, len(plan.entries), len(plan.labels))
     yield from (_FOLDINGS[plan.plain], outcome.approach.name)
@@ -113,7 +113,7 @@ def _set_row(outcome: Outcome) -> Iterator[object]:
     yield from (f"{outcome.feature_seconds:.2f}", f"{outcome.learning_seconds:.2f}")
 
 
-def _study_summary(outcomes: Sequence[Outcome]) -> str:
+def _study_summary(outcomes: Sequence[SetScore]) -> str:
     columns: dict[str, Iterable[object]] = {}
     for plain, folding in _FOLDINGS.items():
         for measure in ("accuracy", "mcc"):

@@ -54,7 +54,7 @@ class LabelledSet:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class SetScore:
     labelled: LabelledSet
     plan: Plan
     approach: Approach
@@ -110,7 +110,7 @@ def study_set(
     compared: Sequence[Approach],
     jobs: int = 1,
     progress: Progress = no_progress,
-) -> list[Outcome]:
+) -> list[SetScore]:
     """Cross-validate every approach. What an earlier study finished is not done again."""
     features = list(dict.fromkeys(each.feature for each in compared))
     matrices = {each.feature: each for each in labelled.plans[0].matrices(features, jobs)}
@@ -126,12 +126,12 @@ def study_set(
     for (plan, approach), task in zip(pairs, tasks, strict=True):
         accuracy, mcc, seconds = np.frombuffer(known[task.key]).tolist()
         feature_seconds = float(matrices[approach.feature].seconds.sum())
-        outcomes.append(Outcome(labelled, plan, approach, accuracy, mcc, feature_seconds, seconds))
+        outcomes.append(SetScore(labelled, plan, approach, accuracy, mcc, feature_seconds, seconds))
     return outcomes
 
 
 def score_table(
-    outcomes: Sequence[Outcome], plain: bool, measure: str
+    outcomes: Sequence[SetScore], plain: bool, measure: str
 ) -> tuple[list[Approach], Floats]:
     """The approaches, and their `accuracy` or `mcc` with a column for each set."""
     scores: dict[Approach, list[float]] = {}
@@ -142,7 +142,7 @@ def score_table(
 
 
 def significance(
-    outcomes: Sequence[Outcome], plain: bool
+    outcomes: Sequence[SetScore], plain: bool
 ) -> Iterator[tuple[str, str, float, float]]:
     """For each two features: the first's mean gain in accuracy, and the q-value of its being ahead.
 

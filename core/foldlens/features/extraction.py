@@ -11,10 +11,10 @@ from foldlens.base.arrays import Floats
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.features.cache import digest, recall
+from foldlens.features.networks import Networks
 from foldlens.features.parallel import FILES_PER_PROCESS, Results, run_and_remember
 from foldlens.features.registry import Feature, Part
 from foldlens.features.samples import Sample, cut_out, open_file
-from foldlens.features.subject import Subject
 
 _Wanted = dict[Sample, dict[bytes, Part]]
 _VALUES, _REFUSAL = b"V", b"R"
@@ -46,7 +46,7 @@ def extract(
     missing: defaultdict[str, _Wanted] = defaultdict(dict)
     for part in parts:
         progress(0, len(samples))
-        recipe = part.name, part.kind.revision()
+        recipe = part.name, part.definition.revision()
         keys[part] = [digest(recipe, sample.identity) for sample in samples]
         known |= recall(keys[part])
         for sample, key in zip(samples, keys[part], strict=True):
@@ -92,21 +92,21 @@ def _extract_file(wanted: _Wanted, progress: Progress) -> Results:
     whole = open_file(first.path, first.file_digest)
     results = {}
     for sample, parts in wanted.items():
-        subject = Subject(cut_out(whole, sample.chain, sample.chopping))
+        source = Networks(cut_out(whole, sample.chain, sample.chopping))
         for key, part in parts.items():
             progress(0, 1)
             try:
-                results[key] = _VALUES + _timed(part, subject, progress).tobytes()
+                results[key] = _VALUES + _timed(part, source, progress).tobytes()
             except FoldlensError as error:
                 results[key] = _REFUSAL + str(error).encode()
     return results
 
 
-def _timed(part: Part, subject: Subject, progress: Progress) -> Floats:
+def _timed(part: Part, source: Networks, progress: Progress) -> Floats:
     """The CPU seconds, then the values."""
     if part not in _warmed_up:  # loading or compiling the code is no part of a feature's cost
-        part.compute(subject, progress)
+        part.compute(source, progress)
         _warmed_up.add(part)
-    start = time.thread_time() + subject.seconds_saved
-    values = part.compute(subject, progress)
-    return np.append(time.thread_time() + subject.seconds_saved - start, values)
+    start = time.thread_time() + source.seconds_saved
+    values = part.compute(source, progress)
+    return np.append(time.thread_time() + source.seconds_saved - start, values)

@@ -11,19 +11,19 @@ import numpy as np
 from foldlens.base.arrays import Floats
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
-from foldlens.features.kinds import CONNECTIVITY, KINDS, Kind, Needs
+from foldlens.features.definitions import CONNECTIVITY, DEFINITIONS, Definition, Needs
+from foldlens.features.networks import PAPER_RULE, TRACE_RULE, NetworkRule, Networks
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.samples import Content, Sample, content_of
-from foldlens.features.subject import PAPER_RULE, TRACE_RULE, NetworkRule, Subject
 from foldlens.network.contacts import Contact, Network
 
 BEST_SINGLE = "OrderedGraphlet-3-4(6 Å)"
 BEST_COMBINED = f"GIT+{BEST_SINGLE}"
 CONCATENATE = "Concatenate"
 DISTANCE_MATRIX = "DistanceMatrix"
-NAMES = (*(kind.name for kind in KINDS), CONCATENATE)
+NAMES = (*(each.name for each in DEFINITIONS), CONCATENATE)
 
-_KINDS = {kind.name.lower(): kind for kind in (*KINDS, CONNECTIVITY)}
+_DEFINITIONS = {each.name.lower(): each for each in (*DEFINITIONS, CONNECTIVITY)}
 _TERM = re.compile(r"([^()]*)(?:\((c-?alpha|ca)?(\d+(?:\.\d+)?)?[aå]?\))?")
 
 
@@ -31,36 +31,36 @@ _TERM = re.compile(r"([^()]*)(?:\((c-?alpha|ca)?(\d+(?:\.\d+)?)?[aå]?\))?")
 class Part:
     """A single feature, on one network if it uses any."""
 
-    kind_name: str
+    base_name: str
     rule: NetworkRule = PAPER_RULE
 
     @property
-    def kind(self) -> Kind:
-        return _KINDS[self.kind_name.lower()]
+    def definition(self) -> Definition:
+        return _DEFINITIONS[self.base_name.lower()]
 
     @property
     def name(self) -> str:
-        return self.kind_name if self.rule == PAPER_RULE else f"{self.kind_name}({self.rule})"
+        return self.base_name if self.rule == PAPER_RULE else f"{self.base_name}({self.rule})"
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.kind.columns
+        return self.definition.columns
 
     def objection(self, content: Content, size: int) -> str | None:
         """Why this cannot be computed for such an input, as a sentence."""
-        needs, sizes = self.kind.needs, self.kind.sizes
+        needs, sizes = self.definition.needs, self.definition.sizes
         if content is Content.GRAPH and needs is not Needs.NETWORK:
             return f"{self.name} needs a protein structure, and this is a graph."
         heavy = needs is Needs.NETWORK and self.rule.contact is Contact.HEAVY_ATOM
         if content is Content.TRACE and (heavy or needs is Needs.SIDE_CHAINS):
-            advice = f": {self.kind_name}(C-alpha) works without them" if heavy else ""
+            advice = f": {self.base_name}(C-alpha) works without them" if heavy else ""
             return f"{self.name} needs side chains, which this structure lacks{advice}."
         if size not in sizes:
             return f"{self.name} takes {sizes[0]} to {sizes[-1]:,} residues, not {size:,}."
         return None
 
-    def compute(self, subject: Subject, progress: Progress = no_progress) -> Floats:
-        return self.kind.compute(subject, self.rule, progress)
+    def compute(self, source: Networks, progress: Progress = no_progress) -> Floats:
+        return self.definition.compute(source, self.rule, progress)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Feature:
 
     @property
     def revisions(self) -> list[str]:
-        return [part.kind.revision() for part in self.computed_parts]
+        return [part.definition.revision() for part in self.computed_parts]
 
     def objection(self, sample: Sample) -> str | None:
         """Why a sample cannot have this feature, as a sentence."""
@@ -97,8 +97,8 @@ class Feature:
 
     def compute(self, thing: Any, progress: Progress = no_progress) -> Floats:
         """The values for a Chain, a Network or a networkx graph."""
-        subject = Subject(thing)
-        thing = subject.thing
+        source = Networks(thing)
+        thing = source.thing
         if not isinstance(thing, Network) and thing.problem:
             raise FoldlensError(f"No feature describes {thing.description}: {thing.problem}.")
         if self.computed_parts != self.parts:
@@ -106,7 +106,7 @@ class Feature:
         for part in self.computed_parts:
             if objection := part.objection(*content_of(thing)):
                 raise FoldlensError(objection)
-        return np.concatenate([part.compute(subject, progress) for part in self.computed_parts])
+        return np.concatenate([part.compute(source, progress) for part in self.computed_parts])
 
 
 def parse_feature(
@@ -135,18 +135,20 @@ def parse_feature(
 
 def _part(plain: str, typed: str, rule: NetworkRule) -> Part:
     term = _TERM.fullmatch(plain)
-    if term is None or term[1] not in _KINDS:
+    if term is None or term[1] not in _DEFINITIONS:
         lowered = {name.lower(): name for name in NAMES}
         near = difflib.get_close_matches(plain, lowered, 1)
         hint = f"did you mean {lowered[near[0]]}?" if near else f"choose from {', '.join(NAMES)}."
         raise FoldlensError(f'There is no feature "{typed}": {hint}')
-    kind, c_alpha, cutoff = _KINDS[term[1]], term[2], term[3]
-    if kind.needs is not Needs.NETWORK:
+    definition, c_alpha, cutoff = _DEFINITIONS[term[1]], term[2], term[3]
+    if definition.needs is not Needs.NETWORK:
         if c_alpha or cutoff:
-            raise FoldlensError(f"{kind.name} uses no contact network, so it takes no cutoff.")
-        return Part(kind.name)
+            raise FoldlensError(
+                f"{definition.name} uses no contact network, so it takes no cutoff."
+            )
+        return Part(definition.name)
     if c_alpha:
         rule = NetworkRule(Contact.C_ALPHA, float(cutoff or TRACE_RULE.cutoff))
     elif cutoff:
         rule = NetworkRule(Contact.HEAVY_ATOM, float(cutoff))
-    return Part(kind.name, rule)
+    return Part(definition.name, rule)

@@ -40,7 +40,7 @@ class Content(StrEnum):
 
 
 @dataclass(frozen=True)
-class Request:
+class Excerpt:
     """Part of a file. No chain means every chain, and no chopping all of its residues."""
 
     path: str
@@ -90,7 +90,7 @@ def content_of(thing: Chain | Network) -> tuple[Content, int]:
 
 
 def survey(
-    requests: Sequence[Request], jobs: int = 1, progress: Progress = no_progress
+    requests: Sequence[Excerpt], jobs: int = 1, progress: Progress = no_progress
 ) -> list[Found]:
     """Look into every file. One that has been seen before is only read, not parsed."""
     paths = list(dict.fromkeys(request.path for request in requests))
@@ -108,7 +108,7 @@ def survey(
         if each.path in digests
     }
     known = recall(list(keys.values()))
-    missing: defaultdict[str, dict[bytes, Request]] = defaultdict(dict)
+    missing: defaultdict[str, dict[bytes, Excerpt]] = defaultdict(dict)
     for request, key in keys.items():
         if key not in known:
             missing[request.path][key] = request
@@ -168,7 +168,7 @@ def _exceeds_one_domain(sample: Sample) -> bool:
     return max(sizes, default=0) < _DOMAIN_SHARE * len(chain)
 
 
-def _survey_file(task: tuple[str, bytes, dict[bytes, Request]], _: Progress) -> Results:
+def _survey_file(task: tuple[str, bytes, dict[bytes, Excerpt]], _: Progress) -> Results:
     path, file_digest, requests = task
     try:
         whole = open_file(path, file_digest)
@@ -177,7 +177,7 @@ def _survey_file(task: tuple[str, bytes, dict[bytes, Request]], _: Progress) -> 
     return {key: json.dumps(_facts(whole, each)).encode() for key, each in requests.items()}
 
 
-def _facts(whole: Structure | Network, request: Request) -> list[object]:
+def _facts(whole: Structure | Network, request: Excerpt) -> list[object]:
     """For each chain, the last fields of a Sample, or a sentence."""
     if isinstance(whole, Network):
         return [("", "", *content_of(whole), "")]
@@ -196,7 +196,7 @@ def _facts(whole: Structure | Network, request: Request) -> list[object]:
     return facts
 
 
-def _decode(facts: bytes, request: Request, file_digest: bytes) -> Found:
+def _decode(facts: bytes, request: Excerpt, file_digest: bytes) -> Found:
     known = request.path, request.chopping, file_digest
     return [
         FoldlensError(each)

@@ -16,8 +16,8 @@ from foldlens.classify.evaluation import FEWEST_FOLDS, FOLDS
 from foldlens.classify.hierarchy import depth, hierarchy_sets, in_natural_order
 from foldlens.classify.learners import Method
 from foldlens.classify.predictor import Learner
+from foldlens.features.networks import PAPER_RULE, TRACE_RULE, WIDE_RULE, NetworkRule
 from foldlens.features.samples import Content
-from foldlens.features.subject import PAPER_RULE, TRACE_RULE, WIDE_RULE, NetworkRule
 from foldlens.network.contacts import MAX_CUTOFF
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, plain_tooltip, row
 from foldlens_app.gui.train.feature_list import USUAL, USUAL_FOR_GRAPHS, FeatureList

@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy
 
 from foldlens.base.text import one_line
-from foldlens.features.kinds import KINDS, Needs
+from foldlens.features.definitions import DEFINITIONS, Needs
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.registry import CONCATENATE
 from foldlens_app.gui.common.widgets import plain_tooltip
@@ -15,11 +15,14 @@ USUAL_FOR_GRAPHS = ("OrderedGraphlet-3-4", "Graphlet-3-5", "Existing-all")
 _FAMILIES = {
     "Backbone shape": ("GIT", "Embedding"),
     "Shape with contacts": (USUAL[0], CONCATENATE),
-    "Contact patterns": (USUAL[1], *(kind.name for kind in KINDS if kind.needs is Needs.NETWORK)),
-    "Distances": tuple(kind.name for kind in KINDS if kind.needs is Needs.SIDE_CHAINS),
+    "Contact patterns": (
+        USUAL[1],
+        *(each.name for each in DEFINITIONS if each.needs is Needs.NETWORK),
+    ),
+    "Distances": tuple(each.name for each in DEFINITIONS if each.needs is Needs.SIDE_CHAINS),
     "Sequence": ("AAComposition", "DAAComposition"),
 }
-_SUMMARIES = {kind.name: kind.summary for kind in KINDS} | {
+_SUMMARIES = {each.name: each.summary for each in DEFINITIONS} | {
     USUAL[0]: "The paper’s best: the backbone’s winding with the contact patterns",
     CONCATENATE: "Amino-acid pairs, Gauss integrals and ordered graphlets at 6 Å",
 }

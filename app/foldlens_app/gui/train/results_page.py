@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QSplitter, QTabWidget, QWidget
 
 from foldlens.base.arrays import Mask
 from foldlens.base.text import counted
-from foldlens.classify.dataset import Entry
+from foldlens.classify.dataset import Labelled
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Predictions
 from foldlens_app.gui.common import theme
@@ -114,7 +114,7 @@ class ResultsPage(QWidget):
             ask_to_save_plot(view, self.views.tabText(self.views.currentIndex()).lower())
 
     @property
-    def _shown(self) -> tuple[Sequence[Entry], Predictions]:
+    def _shown(self) -> tuple[Sequence[Labelled], Predictions]:
         run = self.run
         if run.test and self.part.currentIndex():
             return run.plan.test_entries, run.test

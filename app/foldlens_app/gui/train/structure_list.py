@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from foldlens.base.arrays import Indices
 from foldlens.base.text import one_line, percent
-from foldlens.classify.dataset import Entry
+from foldlens.classify.dataset import Labelled
 from foldlens.classify.scores import Predictions
 from foldlens_app.gui.common.table import Column, Table
 from foldlens_app.gui.common.widgets import PlainLabel, column
@@ -19,11 +19,11 @@ _CLASS_COLUMNS, _NAME_WIDTH = 12, 170
 
 class StructureList(QWidget):
     opened = Signal(object)
-    """An Entry."""
+    """A Labelled."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._entries: list[Entry] = []
+        self._entries: list[Labelled] = []
         self._found: Predictions | None = None
         self.title = PlainLabel(role="heading", wrap=True, squeeze=True)
         self.structures, self.chances = Table("Structures"), Table("Probabilities")
@@ -39,7 +39,7 @@ class StructureList(QWidget):
         self.setLayout(layout)
 
     def show_rows(
-        self, title: str, entries: Sequence[Entry], found: Predictions, rows: Indices
+        self, title: str, entries: Sequence[Labelled], found: Predictions, rows: Indices
     ) -> None:
         """The surest predictions come first, and the classes that they favour."""
         rows = rows[np.argsort(-found.probabilities[rows].max(axis=1), kind="stable")]
@@ -81,7 +81,7 @@ class StructureList(QWidget):
         )
 
 
-def _name(entry: Entry) -> str:
+def _name(entry: Labelled) -> str:
     name = PurePath(entry.file).name.removesuffix(".gz")
     return one_line(f"{name} {entry.sample.chain} {entry.sample.chopping}".strip())
 

@@ -17,9 +17,9 @@ from foldlens.classify.learners import Method, fit_projection
 from foldlens.classify.predictor import Learner, project
 from foldlens.classify.trained import Model
 from foldlens.errors import FoldlensError
+from foldlens.features.networks import NetworkRule
 from foldlens.features.precomputed import FeatureTable
 from foldlens.features.registry import Feature, parse_feature
-from foldlens.features.subject import NetworkRule
 from foldlens.network.compiled import COMPILING, announcing_compilation
 from foldlens_app.gui.common.jobs import Reporter
 

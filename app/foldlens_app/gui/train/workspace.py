@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from foldlens.base.text import counted, duration, file_word, one_line
-from foldlens.classify.dataset import Dataset, Entry
+from foldlens.classify.dataset import Dataset, Labelled
 from foldlens.classify.evaluation import SmallClasses
 from foldlens.classify.reports import run_tables, write_tables
 from foldlens.classify.trained import SUFFIX, Model
@@ -270,7 +270,7 @@ class TrainWorkspace(QWidget):
                 lambda _: self.status.setText(f"The tables are in the folder {folder.name}."),
             )
 
-    def _open(self, entry: Entry) -> None:
+    def _open(self, entry: Labelled) -> None:
         sample = entry.sample
         if sample.content is Content.GRAPH:
             self.status.setText("That is a graph, so Inspect has no structure to show.")

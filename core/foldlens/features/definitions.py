@@ -12,7 +12,7 @@ from foldlens.base.arrays import Floats, Indices
 from foldlens.base.files import read_file
 from foldlens.base.progress import Progress
 from foldlens.features import gauss
-from foldlens.features.subject import NetworkRule, Subject
+from foldlens.features.networks import NetworkRule, Networks
 from foldlens.network import graphlets, measures
 from foldlens.network.contacts import Network
 
@@ -33,59 +33,59 @@ class Needs(Enum):
 
 
 @dataclass(frozen=True)
-class Kind:
+class Definition:
     name: str
     summary: str
     columns: tuple[str, ...]
     needs: Needs
-    compute: Callable[[Subject, NetworkRule, Progress], Floats]
+    compute: Callable[[Networks, NetworkRule, Progress], Floats]
     sizes: range = range(1, 2**31)
     """The numbers of residues that it takes."""
     revision: Callable[[], str] = lambda: "1"
     """Must change whenever the values do: the cache and saved models go by it."""
 
 
-def _letters(subject: Subject) -> Indices:
+def _letters(source: Networks) -> Indices:
     """Indices into AMINO_ACIDS, and -1 for anything else."""
-    return np.array([AMINO_ACIDS.find(letter) for letter in subject.chain.sequence])
+    return np.array([AMINO_ACIDS.find(letter) for letter in source.chain.sequence])
 
 
-def _composition(subject: Subject, *_: object) -> Floats:
-    letters = _letters(subject)
+def _composition(source: Networks, *_: object) -> Floats:
+    letters = _letters(source)
     return np.bincount(letters[letters >= 0], minlength=20) / len(letters)
 
 
-def _pair_composition(subject: Subject, *_: object) -> Floats:
-    letters = _letters(subject)
+def _pair_composition(source: Networks, *_: object) -> Floats:
+    letters = _letters(source)
     known = (letters[:-1] >= 0) & (letters[1:] >= 0)
     counts = np.bincount((20 * letters[:-1] + letters[1:])[known], minlength=400)
     return _shares(counts.astype(np.float64))
 
 
-def _cutoff_scan(subject: Subject, *_: object) -> Floats:
-    distances = subject.distances()
+def _cutoff_scan(source: Networks, *_: object) -> Floats:
+    distances = source.distances()
     pairs = np.sort(distances[np.tri(len(distances), k=-1, dtype=bool)])
     return np.searchsorted(pairs, _CSM_CUTOFFS + 1e-9, side="right").astype(np.float64)
 
 
-def _distance_grid(subject: Subject, *_: object) -> Floats:
+def _distance_grid(source: Networks, *_: object) -> Floats:
     """The matrix at a fixed size: each cell is the mean over the area that it covers."""
-    distances = subject.distances()
+    distances = source.distances()
     borders = np.linspace(0, len(distances), _GRID + 1)
     overlap = np.diff(np.clip(borders[:, None] - np.arange(len(distances)), 0, 1), axis=0)
     overlap /= overlap.sum(axis=1, keepdims=True)
     return np.asarray((overlap @ distances @ overlap.T)[_GRID_CELLS])
 
 
-def _connectivity(subject: Subject, rule: NetworkRule, progress: Progress) -> Floats:
-    paths = measures.shortest_paths(subject.network(rule), progress)
+def _connectivity(source: Networks, rule: NetworkRule, progress: Progress) -> Floats:
+    paths = measures.shortest_paths(source.network(rule), progress)
     return np.array([paths.connected, paths.diameter], dtype=np.float64)
 
 
-def _embedding(subject: Subject, *_: object) -> Floats:
+def _embedding(source: Networks, *_: object) -> Floats:
     from foldlens.search.encoder import embedding
 
-    return embedding(subject.chain).astype(np.float64)
+    return embedding(source.chain).astype(np.float64)
 
 
 @cache
@@ -99,52 +99,52 @@ def _shares(counts: Floats) -> Floats:
     return counts / max(1.0, float(counts.sum()))
 
 
-def _graphlet_kind(
+def _graphlets(
     name: str,
     summary: str,
     size: int,
     *,
     ordered: bool,
     finish: Callable[[Floats], Floats] = np.asarray,
-) -> Kind:
+) -> Definition:
     count: Callable[[Network, int, Progress], Floats]
     count = graphlets.ordered_counts if ordered else graphlets.plain_counts
     shapes = graphlets.up_to(graphlets.ORDERED if ordered else graphlets.PLAIN, size)
-    return Kind(
+    return Definition(
         name,
         summary,
         tuple(f"{'O' if ordered else 'G'}{index + 1}" for index in range(len(shapes))),
         Needs.NETWORK,
-        lambda subject, rule, progress: finish(count(subject.network(rule), size, progress)),
+        lambda source, rule, progress: finish(count(source.network(rule), size, progress)),
     )
 
 
 _DENSE = range(1, MAX_DENSE_RESIDUES + 1)
 _SPANS = {3: ("3", "3"), 4: ("3-4", "3 and 4"), 5: ("3-5", "3 to 5")}
-KINDS = (
-    Kind(
+DEFINITIONS = (
+    Definition(
         "AAComposition",
         "The share of each amino acid",
         tuple(AMINO_ACIDS),
         Needs.TRACE,
         _composition,
     ),
-    Kind(
+    Definition(
         "DAAComposition",
         "The share of each pair of successive amino acids",
         tuple(first + second for first in AMINO_ACIDS for second in AMINO_ACIDS),
         Needs.TRACE,
         _pair_composition,
     ),
-    Kind(
+    Definition(
         "GIT",
         "Gauss integrals: how the backbone winds around itself",
         gauss.NAMES,
         Needs.TRACE,
-        lambda subject, *_: gauss.scaled_integrals(subject.chain.ca),
+        lambda source, *_: gauss.scaled_integrals(source.chain.ca),
         _DENSE,
     ),
-    Kind(
+    Definition(
         "CSM",
         "The number of contacts at each cutoff from 0 to 30 Å",
         tuple(f"within_{cutoff:.1f}" for cutoff in _CSM_CUTOFFS),
@@ -152,15 +152,15 @@ KINDS = (
         _cutoff_scan,
         _DENSE,
     ),
-    Kind(
+    Definition(
         "Existing-all",
         "Seven measures of the whole contact network",
         measures.SUMMARY_NAMES,
         Needs.NETWORK,
-        lambda subject, rule, progress: measures.summary(subject.network(rule), progress),
+        lambda source, rule, progress: measures.summary(source.network(rule), progress),
     ),
     *(
-        _graphlet_kind(
+        _graphlets(
             f"{family}-{_SPANS[size][0]}",
             f"{meaning} of {_SPANS[size][1]} residues{', in sequence order' * ordered}",
             size,
@@ -175,16 +175,16 @@ KINDS = (
         )
         for size in ((3, 4) if ordered else (4, 5))
     ),
-    Kind(
+    Definition(
         "WeightedOrderedGraphlet-3-4",
         "Ordered contact patterns, in which close contacts count for more",
         tuple(f"W{index + 1}" for index in range(len(graphlets.ORDERED))),
         Needs.NETWORK,
-        lambda subject, rule, progress: graphlets.weighted_ordered_counts(
-            subject.network(rule), progress
+        lambda source, rule, progress: graphlets.weighted_ordered_counts(
+            source.network(rule), progress
         ),
     ),
-    Kind(
+    Definition(
         "DistanceMatrix",
         f"All distances between residues, averaged onto a {_GRID} × {_GRID} grid",
         tuple(f"D{row + 1}_{column + 1}" for row, column in zip(*_GRID_CELLS, strict=True)),
@@ -192,7 +192,7 @@ KINDS = (
         _distance_grid,
         _DENSE,
     ),
-    Kind(
+    Definition(
         "Embedding",
         "What the built-in classifier has learned about folds (not in the paper)",
         tuple(f"E{index + 1}" for index in range(128)),
@@ -202,7 +202,7 @@ KINDS = (
         _embedding_revision,
     ),
 )
-CONNECTIVITY = Kind(
+CONNECTIVITY = Definition(
     "Connectivity",
     "What the paper's filter looks at",
     ("connected", "diameter"),

@@ -35,7 +35,7 @@ WIDE_RULE = NetworkRule(cutoff=6)
 TRACE_RULE = NetworkRule(Contact.C_ALPHA, 7.5)
 
 
-class Subject:
+class Networks:
     """Lets several features share a network, while each is charged the time of building it."""
 
     def __init__(self, thing: Any) -> None:
