@@ -28,6 +28,11 @@ def one_line(text: str) -> str:
     return "".join(each if each.isprintable() else " " for each in text)
 
 
+def natural_key(text: str) -> str:
+    """Sorts 3.9 before 3.40, whatever the case of the letters."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), text.casefold())
+
+
 def ascii_word(text: str) -> str:
     """A short name of letters, digits and underscores, which no program acts on."""
     return re.sub(r"[^A-Za-z0-9]+", "_", text)[:40].strip("_")

@@ -1,6 +1,6 @@
 """Which samples must stay on the same side of a fold."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from foldlens.base.arrays import Indices
 from foldlens.base.progress import Progress, no_progress
 from foldlens.features.samples import Sample
+from foldlens.search.encoder import is_stand_in
 
 IDENTITY = 0.8
 """Of the shorter sequence, with each gapped position counted against it."""
@@ -17,7 +18,6 @@ SHORTEST_PROTEIN = 20
 """A shorter peptide is found in unrelated proteins, and bound to them."""
 _WORD = 4
 _SHARED_WORDS = 0.15  # at 80% identity, at least a fifth of the words survive substitutions
-_STAND_IN_SHARE = 0.9
 
 
 def find_groups(
@@ -28,7 +28,7 @@ def find_groups(
 
     groups = DisjointSet(range(len(samples)))
     first_of: dict[object, int] = {}
-    sequences = ["" if _is_stand_in(each.sequence) else each.sequence for each in samples]
+    sequences = ["" if is_stand_in(each.sequence) else each.sequence for each in samples]
     for index, (sample, group) in enumerate(zip(samples, given, strict=True)):
         same = ("group", group) if group else sequences[index] or sample.identity
         groups.merge(index, first_of.setdefault(same, index))
@@ -67,12 +67,6 @@ def _join_similar(
             pair = sequences[index], sequences[other]
             if not groups.connected(index, other) and near_identical(*pair):
                 groups.merge(index, other)
-
-
-def _is_stand_in(sequence: str) -> bool:
-    """Poly-alanine and the like say nothing about kinship."""
-    commonest = Counter(sequence).most_common(2)
-    return sum(count for _, count in commonest) >= _STAND_IN_SHARE * len(sequence)
 
 
 @cache

@@ -1,8 +1,9 @@
 """Labels whose dots separate the levels of a hierarchy, such as 3.40.50 or c.2.1."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+
+from foldlens.base.text import natural_key
 
 MIN_CLASS_SIZE = 30
 """In the paper's sets."""
@@ -24,10 +25,6 @@ def is_below(label: str, code: str) -> bool:
 def in_natural_order(labels: Iterable[str]) -> list[str]:
     """Sorted so that 3.9 comes before 3.40."""
     return sorted(set(labels), key=lambda label: (natural_key(label), label))
-
-
-def natural_key(text: str) -> str:
-    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), text.casefold())
 
 
 def hierarchy_sets(labels: Iterable[str], least: int = MIN_CLASS_SIZE) -> dict[str, list[str]]:

@@ -32,12 +32,15 @@ class Encoding:
     """A descriptor for the four residues that start at each residue."""
 
 
+def is_stand_in(sequence: str) -> bool:
+    """Poly-alanine and the like, which say nothing about the protein."""
+    counts = np.bincount(letter_codes(sequence), minlength=UNKNOWN + 1)
+    return bool(counts[list({*_STAND_INS, int(counts.argmax())})].sum() >= 0.9 * len(sequence))
+
+
 def informative_letters(sequence: str) -> Indices:
-    """Letter codes; all UNKNOWN if the sequence is only a stand-in, such as poly-alanine."""
-    letters = letter_codes(sequence)
-    counts = np.bincount(letters, minlength=UNKNOWN + 1)
-    stand_ins = counts[list({*_STAND_INS, int(counts.argmax())})].sum()
-    return np.full_like(letters, UNKNOWN) if stand_ins >= 0.9 * len(letters) else letters
+    """Letter codes; all UNKNOWN if the sequence is only a stand-in."""
+    return np.full(len(sequence), UNKNOWN) if is_stand_in(sequence) else letter_codes(sequence)
 
 
 class Encoder:

@@ -215,7 +215,7 @@ def test_a_run_reports_its_folds_and_cancelling_keeps_what_is_done(
     user.load(write_set(tmp_path, {"a": 4, "b": 4}))
     workspace = user.workspace
     qtbot.mouseClick(workspace.run, LEFT)
-    expected = "Run 2 of 3, fold 2 of 4, about"
+    expected = "Run 2 of 3, fold 2 of 4"
     qtbot.waitUntil(lambda: expected in workspace.status.text(), timeout=PATIENCE)
     assert workspace.busy
     qtbot.mouseClick(workspace.cancel, LEFT)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from foldlens.base.text import one_line
-from foldlens.classify.hierarchy import natural_key
+from foldlens.base.text import natural_key, one_line
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.widgets import plain_tooltip
 
@@ -32,10 +31,12 @@ class Column:
     """The value that fills the cell with a bar, if there are to be bars."""
     stretch: bool = False
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight
+    icon: Callable[[int], QIcon | QPixmap] | None = None
+    """For an item. A column with icons is laid out as text, whatever it sorts by."""
 
     @property
     def is_text(self) -> bool:
-        return not len(self.values) or isinstance(self.values[0], str)
+        return bool(self.icon) or not len(self.values) or isinstance(self.values[0], str)
 
     def text(self, item: int) -> str:
         value = self.values[item]
@@ -64,6 +65,8 @@ class _Model(QAbstractTableModel):
         column, item = self.columns[index.column()], self.order[index.row()]
         if role == Role.ToolTipRole and column.is_text:
             return plain_tooltip(column.text(item))
+        if role == Role.DecorationRole and column.icon:
+            return column.icon(item)
         if role == Role.UserRole and column.bar:
             return (column.values[item] or 0) / column.bar
         return (

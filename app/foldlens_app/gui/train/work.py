@@ -10,7 +10,7 @@ import numpy as np
 from joblib import cpu_count
 
 from foldlens.base.arrays import Floats
-from foldlens.base.progress import Progress
+from foldlens.base.progress import Progress, TimeLeft
 from foldlens.classify.dataset import Dataset, load_dataset
 from foldlens.classify.evaluation import Plan, Run, evaluate, make_plan
 from foldlens.classify.learners import Method, fit_projection
@@ -62,7 +62,6 @@ class Prepared:
 class State:
     text: str
     share: float
-    seconds_left: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,30 +76,22 @@ class Stage:
 
     def __init__(self, report: Reporter, text: str) -> None:
         self._report, self._text = report, text
-        self._start = time.monotonic(), 0.0
+        self._time_left = TimeLeft()
         self._share = self._sent = 0.0
-        self._left: float | None = None
 
     def __call__(self, done: int, total: int) -> None:
         self.reach(done / max(1, total))
 
     def announce_compilation(self) -> None:
-        self._report.send(State(COMPILING, self._share, None))
+        self._report.send(State(COMPILING, self._share))
         self._sent = time.monotonic()
 
     def reach(self, share: float, text: str = "") -> None:
         self._report.check()
         now, is_news = time.monotonic(), text not in ("", self._text)
-        since, share_then = self._start
-        if share < self._share:  # a second pass over the data
-            self._start, self._left = (now, share), None
-        elif share > self._share:
-            self._left = (now - since) * (1 - share) / (share - share_then)
-            if not share_then:  # the first step also loads libraries, so it soon stops counting
-                self._start = now, share
         self._share, self._text = share, text or self._text
         if is_news or now > self._sent + _SECONDS_BETWEEN_STATES:
-            self._report.send(State(self._text, share, self._left))
+            self._report.send(State(self._text + self._time_left.phrase(share), share))
             self._sent = now
 
 

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from foldlens.base.text import counted, duration, file_word, one_line
+from foldlens.base.text import counted, file_word, one_line
 from foldlens.classify.dataset import Dataset, Labelled
 from foldlens.classify.evaluation import SmallClasses
 from foldlens.classify.reports import run_tables, write_tables
@@ -230,8 +230,7 @@ class TrainWorkspace(QWidget):
                 self.tabs.setCurrentIndex(_RESULTS)
             self._update_controls()
         elif self.sender() is not self._preparing or not self._running.busy:
-            left = f", about {duration(news.seconds_left)} left" if news.seconds_left else ""
-            self.status.setText(news.text + left)
+            self.status.setText(news.text)
             self.bar.setValue(round(1000 * news.share))
 
     def _fail(self, sentence: str) -> None:
