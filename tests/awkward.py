@@ -15,10 +15,12 @@ FAR = (40, 0, 0)
 
 
 class FixedClassifier:
-    def __init__(self, scheme=CATH, code="3.40.50", name="Rossmann fold"):
-        call = ClassProbability(code, name, 0.97)
+    def __init__(self, scheme=CATH, code="3.40.50", name="Rossmann fold", model="", familiar=""):
+        call = ClassProbability(code, name, 0.97, familiar)
         levels = (Level("Topology", (call,), 0.03),)
-        self._answer = Answer(scheme, levels, call, call, (Neighbour("1abcA01", code, name, 0.8),))
+        self._answer = Answer(
+            scheme, levels, call, call, (Neighbour("1abcA01", code, name, 0.8),), model
+        )
 
     def classify(self, domain):
         return (self._answer,)

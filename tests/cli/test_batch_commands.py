@@ -272,13 +272,6 @@ def test_classify_says_why_a_chain_has_no_row(foldlens, tmp_path):
     assert "1 chain with no domain" in messages
 
 
-def test_domain_files_left_from_a_finer_split_are_pointed_out(foldlens, complex_path, tmp_path):
-    arguments = ("export", complex_path, "-o", tmp_path / "[x].fasta", "--per-domain", "--chain")
-    foldlens(*arguments, "A", "-k", 3)
-    assert "left as found" not in foldlens(*arguments, "B", "-k", 1)[2]
-    assert foldlens(*arguments, "A", "-k", 2)[2].endswith(f"found: {tmp_path}/[x]_A_D3.fasta.\n")
-
-
 def test_a_mistyped_command_does_not_open_the_window(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["domain", "x.pdb"])

@@ -1,10 +1,11 @@
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from awkward import HOSTILE, analysed, load
+from awkward import HOSTILE, FixedClassifier, analysed, load
 from builders import helix, trace_bytes
 from foldlens.analysis.chain import analyse_chain
 from foldlens.export.coordinates import CoordinateWriter
@@ -55,7 +56,7 @@ def test_a_long_chopping_wraps():
 def test_the_record_gives_the_class_the_method_and_the_version():
     words = annotated(*load("trace")).decode().replace("REMARK 950 FOLDLENS", "").split("ATOM")[0]
     words = " ".join(words.split())
-    assert "FORMAT 1 VERSION 1." in words
+    assert re.search(r"FORMAT 2 CHECKSUM [0-9a-f]{8} VERSION \d\.", words)
     assert "METHOD auto" in words
     assert "DOMAIN D1 CHOPPING 2-4_9-12 CLASS CATH 3.40.50 probability 0.970 Rossmann" in words
 
@@ -63,8 +64,8 @@ def test_the_record_gives_the_class_the_method_and_the_version():
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        (b"FORMAT      1", b"FORMAT      2", "newer version"),
-        (b"FORMAT      1", b"FORMAT      x", "damaged"),
+        (b"FORMAT      2", b"FORMAT      3", "newer version"),
+        (b"FORMAT      2", b"FORMAT      x", "damaged"),
         (b"CHOPPING", b"CHIPPING", "damaged"),
         (b"0.875", b"nan", "damaged"),
         (b"ALA A  12", b"ALA A 112", "residues changed"),
@@ -76,3 +77,10 @@ def test_a_record_that_cannot_be_trusted_is_refused_and_the_file_still_opens(old
     assert reason in refusal
     assert "copy.pdb" in refusal
     assert structure.chain().stored is None
+
+
+def test_two_models_of_one_scheme_do_not_contradict_each_other():
+    structure, _ = load("trace")
+    classifiers = [FixedClassifier(), FixedClassifier(code="1.10", model="netpclass")]
+    text = annotated(structure, [analysed(structure.chain(), [0] * 12, classifiers=classifiers)])
+    assert re.findall(rb"CLASS +(\S+ \S+)", text) == [b"CATH 3.40.50", b"netpclass:CATH 1.10"]

@@ -23,6 +23,7 @@ PDB_KINDS = [kind for kind, text in FILES.items() if not text.startswith(b"data_
 ONLY_PDB = "a ligand with its own segment id"
 CASES = [(kind, "cif") for kind in FILES if kind != ONLY_PDB]
 CASES += [(kind, "pdb") for kind in FILES if kind not in NOT_FOR_PDB]
+SEGMENTS = ExportOptions(segment_ids=True)
 PLDDT = np.array([30.0, 50, 60, 70, 80, 90, 95, 98, 100])
 
 
@@ -49,7 +50,10 @@ def assembly_size(structure):
 
 
 def prediction(scale=1):
-    structure = parse_structure(trace_bytes(helix(9), PLDDT / scale), "AF-P1-F1-model_v4.pdb")
+    header = ["TITLE     ALPHAFOLD MONOMER V2.0 PREDICTION"]
+    structure = parse_structure(
+        trace_bytes(helix(9), PLDDT / scale, header), "AF-P1-F1-model_v4.pdb"
+    )
     return structure, [analysed(structure.chain(), [0] * 5 + [1] * 4)]
 
 
@@ -58,7 +62,8 @@ def test_reopening_gives_the_same_residues_and_domains(kind, extension, tmp_path
     structure, analyses = load(kind)
     (path,) = export(structure, analyses, tmp_path / f"out.{extension}")
     assert_reopens_the_same(structure, analyses, path)
-    atoms = sum(model.count_atom_sites() for model in gemmi.read_structure(str(path)))
+    copy = gemmi.read_pdb(str(path), 72) if extension == "pdb" else gemmi.read_structure(str(path))
+    atoms = sum(model.count_atom_sites() for model in copy)
     assert atoms == len(structure.source.records.name)
 
 
@@ -72,16 +77,40 @@ def test_real_awkward_files_reopen_the_same(shared, tmp_path):
         for extension in ["cif"] if name.startswith("7cma") else ["cif", "pdb"]:
             (path,) = export(structure, analyses, tmp_path / f"out.{extension}")
             assert_reopens_the_same(structure, analyses, path)
-            assert read_structure(path).b_column == structure.b_column
+            for new, old in zip(read_structure(path).chains, structure.chains, strict=True):
+                assert (new.plddt is None) == (old.plddt is None)
+                assert old.plddt is None or np.allclose(new.plddt, old.plddt, atol=0.06)
 
 
 @pytest.mark.parametrize("kind", PDB_KINDS)
-def test_every_record_and_the_first_66_columns_survive(kind, tmp_path):
+def test_every_line_survives_as_it_was(kind, tmp_path):
     (path,) = export(*load(kind), tmp_path / "out.pdb")
+    kept = [line for line in path.read_bytes().splitlines(True) if b" FOLDLENS " not in line]
+    assert kept == FILES[kind].splitlines(True)
+
+
+@pytest.mark.parametrize("kind", PDB_KINDS)
+def test_segment_ids_change_only_their_own_column(kind, tmp_path):
+    structure, analyses = load(kind)
+    (path,) = export(structure, analyses, tmp_path / "out.pdb", SEGMENTS)
+    assert_reopens_the_same(structure, analyses, path)
     kept = [line for line in path.read_bytes().splitlines(True) if b" FOLDLENS " not in line]
     for old, new in zip(FILES[kind].splitlines(True), kept, strict=True):
         assert new[:66].rstrip() == old[:66].rstrip() if old.startswith(b"ATOM") else new == old
         assert new.endswith(b"\r\n") == old.endswith(b"\r\n")
+
+
+def test_our_own_segment_ids_do_not_outlive_their_domains(tmp_path):
+    structure = read_structure(*export(*load("plain"), tmp_path / "a.pdb", SEGMENTS))
+    (path,) = export(structure, [analysed(structure.chain("A"), [0] * 12)], tmp_path / "b.pdb")
+    assert atom_lines(path.read_bytes()) == atom_lines(FILES["plain"])
+
+
+def test_master_counts_the_new_remarks(munc18, tmp_path):
+    (path,) = export(munc18, [analysed(munc18.chain("A"))], tmp_path / "out.pdb")
+    old, new = (x.splitlines()[-2] for x in (munc18.source.text, path.read_bytes()))
+    assert int(new[10:15]) == path.read_bytes().count(b"\nREMARK") > int(old[10:15])
+    assert new[15:] == old[15:]
 
 
 @pytest.mark.parametrize("extension", ["pdb", "cif"])
@@ -125,14 +154,14 @@ def test_mmcif_keeps_every_value_and_its_leading_comments(examples, tmp_path):
 
 
 def test_the_segment_column_gives_the_domain_in_every_model(tmp_path):
-    (path,) = export(*load("ensemble"), tmp_path / "out.pdb")
+    (path,) = export(*load("ensemble"), tmp_path / "out.pdb", SEGMENTS)
     segments = [line[72:76].strip() for line in atom_lines(path.read_bytes()) if b" CA " in line]
     model = [b"", b"D1", b"D1", b"D2", b"D2", b"D2", b"D1", b"D1", b"D1"]
     assert segments == model + model + model[1:]
 
 
 def test_segment_ids_that_tell_chains_apart_are_left_alone(tmp_path):
-    (path,) = export(*load("charmm"), tmp_path / "out.pdb")
+    (path,) = export(*load("charmm"), tmp_path / "out.pdb", SEGMENTS)
     assert atom_lines(path.read_bytes()) == atom_lines(FILES["charmm"])
 
 
@@ -142,7 +171,10 @@ def test_anisotropy_and_charge_follow_their_atom(tmp_path):
     text = pdb_bytes(first + "1+", f"ANISOU{first[6:28]}{tensor}       N1+", rest, "END")
     structure = parse_structure(text, "input")
     for name in ("a.pdb", "b.cif", "c.pdb"):
-        (path,) = export(structure, [analysed(structure.chain(), [0] * 9)], tmp_path / name)
+        options = ExportOptions(segment_ids=name == "c.pdb")
+        (path,) = export(
+            structure, [analysed(structure.chain(), [0] * 9)], tmp_path / name, options
+        )
         structure, found = read_structure(path), gemmi.read_structure(str(path))[0][0][0][0]
         assert found.charge == 1
         assert found.aniso.elements_pdb() == pytest.approx([0.1, 0.2, 0.3, -0.01, 0.02, 0.03])
@@ -227,15 +259,31 @@ def test_a_domain_keeps_its_frame_and_numbering(kind, extension, tmp_path):
         assert analyse_chain(chain).domains[0].residues == len(part)
 
 
-def test_domains_can_be_trimmed_by_plddt(tmp_path):
+def test_trimming_by_plddt_leaves_no_isolated_residues(tmp_path):
+    plddt = [30, 90, 30, 90, 90, 90, 90, 30, 70, 80, 80, 80, 80, 30, 90, *[95] * 5]
+    header = ["TITLE     ALPHAFOLD MONOMER V2.0 PREDICTION"]
+    structure = parse_structure(trace_bytes(helix(20), plddt, header), "model.pdb")
+    results = structure, [analysed(structure.chain(), [0] * 15 + [1] * 5)]
     options = ExportOptions(per_domain=True, b_values=BValues.FROM_PLDDT, min_plddt=70)
-    first, second = export(*prediction(), tmp_path / "model.pdb.gz", options)
+    first, second = export(*results, tmp_path / "model.pdb.gz", options)
     assert (first.name, second.name) == ("model_A_D1.pdb.gz", "model_A_D2.pdb.gz")
     assert gzip.decompress(first.read_bytes()).startswith(b"REMARK")
     chain = read_structure(first).chain()
-    assert (chain.labels, chain.b_factors.tolist()) == (("4", "5"), [59.22, 26.61])
-    strict = replace(options, min_plddt=85)
-    assert export(*prediction(), tmp_path / "model.pdb.gz", strict) == [second]
+    assert chain.numbers.tolist() == [9, 10, 11, 12, 13]
+    assert chain.b_factors[:2].tolist() == [59.22, 26.61]
+    assert export(*results, tmp_path / "model.pdb.gz", replace(options, min_plddt=85)) == [second]
+    assert not first.exists()
+
+
+@pytest.mark.parametrize("per_domain", [False, True])
+@pytest.mark.parametrize("extension", ["pdb", "cif"])
+def test_plddt_from_another_file_survives(extension, per_domain, tmp_path):
+    (tmp_path / "job_model_0.cif").write_bytes(as_mmcif(trace_bytes(helix(9), [1] * 9)))
+    np.savez(tmp_path / "plddt_job_model_0.npz", plddt=PLDDT / 100)
+    structure = read_structure(tmp_path / "job_model_0.cif")
+    analyses = [analysed(structure.chain(), [0] * 9)]
+    (path,) = export(structure, analyses, tmp_path / f"x.{extension}", ExportOptions(per_domain))
+    np.testing.assert_allclose(read_structure(path).chain().plddt, PLDDT, atol=0.01)
 
 
 def test_chains_that_differ_only_in_case_get_different_files(tmp_path):

@@ -79,7 +79,7 @@ def test_pymol_opens_annotated_files(in_pymol):
     places = [place(xyz) for xyz in analysis.chain.ca]
     assert set(in_pymol["annotated.cif"]) == set(places)
     segments = [in_pymol["annotated.pdb"][each][1] for each in places]
-    assert segments == ["", "D1", "D1", "D2", "D2", "D2", "D1", "D1", "D1"]
+    assert segments == [""] * 9
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
 """`foldlens export`: one structure to a file, or many to a folder."""
 
 import argparse
-import glob
-import re
 import zlib
 from collections import deque
 from contextlib import suppress
@@ -18,7 +16,6 @@ from foldlens_app.cli import options
 from foldlens_app.cli.running import Batch, gather_items, protect_inputs, say
 
 _EXTENSIONS = [each.extensions[0][1:] for each in Format]
-_DOMAIN_TAG = re.compile(r"_D\d+(?=[.A-Za-z]+$)")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cutoff", type=float, default=7, metavar="Å", help="of GraphML's contacts (default: 7)")
     add("--heavy-atoms", action="store_true", help="GraphML's contacts are not just C-alphas'")
     add("--replace-input", action="store_true", help="allow OUT to be the input itself")
+    add("--segment-ids", action="store_true", help="write D1, D2… in PDB's segment-id column")
+    options.add_overwrite_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -60,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
         heavy_atom_contacts=args.heavy_atoms,
         cutoff=args.cutoff,
         replace_input=args.replace_input,
+        overwrite=args.overwrite,
+        segment_ids=args.segment_ids,
     )
     try:
         chosen.check(Format.of(f".{args.format}" if args.format else args.output))
@@ -104,16 +105,4 @@ def _export_one(args: argparse.Namespace, settings: Settings, chosen: ExportOpti
         written = export(structure, analyses, args.output, chosen)
         if written != [args.output]:
             say(f"Wrote {', '.join(map(str, written)) or 'nothing, as no domain is left'}.")
-        if chosen.per_domain and (stale := _left_over(written)):
-            say(f"Not part of this export, but left as found: {', '.join(map(str, stale))}.")
     return 1 if problems else 0
-
-
-def _left_over(written: list[Path]) -> list[Path]:
-    """The same chains' files from an earlier export with more domains."""
-    found = {
-        sibling
-        for path in written
-        for sibling in path.parent.glob(_DOMAIN_TAG.sub("_D[0-9]*", glob.escape(path.name)))
-    }
-    return sorted(found.difference(written))

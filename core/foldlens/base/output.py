@@ -53,6 +53,13 @@ def make_folder(path: Path) -> None:
         raise FoldlensError(f"{path} cannot be written: {os_reason(error)}.") from error
 
 
+def remove_file(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise FoldlensError(f"{path} cannot be removed: {os_reason(error)}.") from error
+
+
 def same_file(first: str | Path, second: str | Path) -> bool:
     """Whether two paths lead to one existing file."""
     try:

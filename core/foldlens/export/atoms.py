@@ -79,6 +79,14 @@ class AtomMap:
         by_row = [plddt_of(chain, structure) for chain in structure.chains]
         return np.where(self.row_of < 0, written, plddt_to_b(self._spread(by_row, 0)))
 
+    def outside_plddt(self) -> Floats | None:
+        """A B column of the pLDDT that came from a table or another file, if any did."""
+        structure = self.structure
+        by_row = [chain.plddt for chain in structure.chains if chain.plddt is not None]
+        if structure.b_column is not BColumn.NOTHING or len(by_row) < len(structure.chains):
+            return None
+        return self._spread(by_row, 0)
+
     def _spread(self, by_row: Sequence[Floats | Indices], elsewhere: int) -> Floats:
         starts = np.cumsum([0, *map(len, by_row)])
         values = np.concatenate([*by_row, [elsewhere]]).astype(np.float64)

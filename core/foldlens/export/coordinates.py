@@ -17,20 +17,27 @@ from foldlens.errors import FoldlensError
 from foldlens.export.atoms import NOT_PROTEIN, AtomMap, members, plddt_of
 from foldlens.export.conversion import Converter
 from foldlens.export.options import BValues, ExportOptions, Format, PdbCannotHold
+from foldlens.export.reports import named_answers
 from foldlens.structure import annotation
-from foldlens.structure.annotation import Annotation, Entry
+from foldlens.structure.annotation import Annotation, Statement
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import NOT_PLDDT, BColumn
 from foldlens.structure.mmcif import atom_block, read_document
 from foldlens.structure.reading import Structure, parse_structure
 from foldlens.structure.records import Source
 
+SHORTEST_STRETCH = 5
+"""Fewer confident residues in a row than this only add noise to a search model."""
+
+_MOST_SEGMENTS = 999
+_LAST_LINES = 20
 _TITLE_SECTION = re.compile(
     rb"HEADER|OBSLTE|TITLE|SPLIT|CAVEAT|COMPND|SOURCE|KEYWDS|EXPDTA|NUMMDL|MDLTYP|AUTHOR|REVDAT"
     rb"|SPRSDE|JRNL|REMARK(?! 999)"
 )
 _ATOM_EXTRAS = (b"ANISOU", b"SIGATM", b"SIGUIJ")
-_DOMAIN_SEGMENT = re.compile(rb"D\d+ *")
+_ATOMS = (b"ATOM", b"HETATM", *_ATOM_EXTRAS)
+_DOMAIN_ID = re.compile(rb"D\d+ *")
 _LINE_NUMBER = re.compile(rb"[ \dA-Z][ \d]{2}\d")  # columns 77-80 before 1996
 _LEADING_COMMENTS = re.compile(rb"(?:\s*#[^\r\n]*+[\r\n]+)*+")
 _B_NOTES = {
@@ -61,14 +68,18 @@ class CoordinateWriter:
         ]
         self._domains = self._atoms.domains([*analyses, *self._inherited])
         self._b_values = self._atoms.b_values(options.b_values, self._domains)
+        self._moves_plddt = self._b_values is None and (self._converts or options.per_domain)
+        if self._moves_plddt:
+            self._b_values = self._atoms.outside_plddt()
 
-    def whole(self) -> bytes:
+    def whole(self, sealed: bool = True) -> bytes:
         """All that the file holds, and the record of its domains."""
-        if self._as_pdb:
-            lines = self._stamped(self._converted()) if self._converts else self._own_lines
-            return _annotated_pdb(lines, self._whole_record())
+        record = self._whole_record(sealed)
         source = self._converted() if self._converts else self._structure.source
-        return _annotated_mmcif(source.text, self._whole_record(), self._b_values)
+        if not self._as_pdb:
+            return annotated_mmcif(source.text, record, self._b_values)
+        lines = self._stamped(source, self._options.segment_ids) if self._converts else None
+        return _annotated_pdb(lines or self._own_lines, record)
 
     def domain(self, analysis: ChainAnalysis, domain: int) -> bytes:
         """One domain of one model, in the original frame and numbering."""
@@ -81,19 +92,24 @@ class CoordinateWriter:
             key = source.records.chain[kept[0]].decode(errors="replace")
         alone = Partition(np.where(np.isin(np.arange(len(chain)), rows), 0, UNASSIGNED))
         trimmed = replace(analysis.domains[domain], chopping=format_chopping(alone, chain))
-        entries = [Entry("residues", annotation.extent(part)), Entry("method", analysis.method)]
+        entries = [
+            Statement("residues", annotation.extent(part)),
+            Statement("method", analysis.method),
+        ]
         entries += _domain_entries(trimmed, domain, title=trimmed.name)
-        record = Annotation(self._header(), {key: entries})
+        record = Annotation([annotation.UNSEALED, *self._header], {key: entries})
         if not self._as_pdb:
-            return _annotated_mmcif(self._converter.mmcif(kept, self._b_values), record, None)
+            return annotated_mmcif(self._converter.mmcif(kept, self._b_values), record, None)
         if self._converts:
-            text = self._converter.pdb(kept, self._b_values)
-            return _annotated_pdb(text.splitlines(keepends=True), record)
+            lines = self._converter.pdb(kept, self._b_values).splitlines(keepends=True)
+            if self._options.segment_ids:
+                segment = b"D%-3d" % (domain + 1) if domain < _MOST_SEGMENTS else b"    "
+                lines = [_with_segment(x, segment) if x.startswith(_ATOMS) else x for x in lines]
+            return _annotated_pdb(lines, record)
         lines = self._own_lines
-        cell = [line for line in lines[: source.records.line[0]] if line.startswith(b"CRYST1")]
         places = source.records.line[kept].tolist()
         atoms = (line for at in places for line in lines[at : _end_of_atom(lines, at)])
-        chosen = [*cell[:1], *atoms, b"TER", b"END"]
+        chosen = [*self._cell, *atoms, b"TER", b"END"]
         return _annotated_pdb([line.rstrip(b"\r\n") + b"\n" for line in chosen], record)
 
     @cached_property
@@ -101,10 +117,19 @@ class CoordinateWriter:
         return Converter(self._atoms)
 
     @cached_property
+    def _cell(self) -> list[bytes]:
+        header = self._own_lines[: self._structure.source.records.line[0]]
+        return [line for line in header if line.startswith(b"CRYST1")][:1]
+
+    @cached_property
     def _own_lines(self) -> list[bytes]:
         structure = self._structure
-        lines = self._stamped(structure.source, not structure.needs_segments)
-        if (np.strings.strip(structure.source.records.segment) != b"").any():
+        ids = set(np.strings.strip(structure.source.records.segment).tolist()) - {b""}
+        # The ids of an earlier export would name the wrong domains now.
+        ours = annotation.REMARK in structure.source.text and any(map(_DOMAIN_ID.fullmatch, ids))
+        with_segments = (self._options.segment_ids or ours) and not structure.needs_segments
+        lines = self._stamped(structure.source, with_segments)
+        if ids and with_segments:
             # Ids that name no chain can still be what keeps a ligand out of one.
             copy = parse_structure(b"".join(lines), structure.path, model=structure.model)
             if _outline(copy.chains) != _outline(structure.chains):
@@ -128,9 +153,11 @@ class CoordinateWriter:
             f"The chains of {structure.path} would not be the same in mmCIF: export it as PDB."
         )
 
-    def _stamped(self, source: Source, with_segments: bool = True) -> list[bytes]:
+    def _stamped(self, source: Source, with_segments: bool) -> list[bytes]:
         """A PDB file's lines, with the domains and any new B written in."""
         lines = source.text.splitlines(keepends=True)
+        if self._b_values is None and not with_segments:
+            return lines
         segments = self._segments(source) if with_segments else [None] * len(self._domains)
         places = zip(source.records.line.tolist(), segments, strict=True)
         for record, (at, segment) in enumerate(places):
@@ -150,17 +177,21 @@ class CoordinateWriter:
         cleared |= np.isin(
             records.residue_name, np.unique(records.residue_name[records.name == b"CA"])
         )
-        stale = [each for each in np.unique(records.segment) if _DOMAIN_SEGMENT.fullmatch(each)]
+        stale = [each for each in np.unique(records.segment) if _DOMAIN_ID.fullmatch(each)]
         cleared |= np.isin(records.segment, stale)
-        ids = [b"D%-3d" % number for number in range(1, min(self._domains.max() + 2, 1000))]
+        named = min(self._domains.max() + 1, _MOST_SEGMENTS) if self._options.segment_ids else 0
+        ids = [b"D%-3d" % (domain + 1) for domain in range(named)]
         return [
             ids[domain] if 0 <= domain < len(ids) else b"    " if clear else None
             for domain, clear in zip(self._domains.tolist(), cleared.tolist(), strict=True)
         ]
 
-    def _header(self) -> list[Entry]:
+    @cached_property
+    def _header(self) -> list[Statement]:
         structure, notes = self._structure, []
-        if self._b_values is not None:
+        if self._moves_plddt and self._b_values is not None:
+            notes = [annotation.IS_PLDDT]
+        elif self._b_values is not None:
             notes = [NOT_PLDDT, _B_NOTES[self._options.b_values]]
         elif structure.b_column is BColumn.PLDDT:  # its name, or its PAE file, may have told us
             notes = [annotation.IS_PLDDT]
@@ -168,9 +199,9 @@ class CoordinateWriter:
             structure.b_column is BColumn.B_FACTOR and not structure.source.experimental
         ):
             notes = [NOT_PLDDT]
-        return [Entry("version", __version__), *(Entry("note", note) for note in notes)]
+        return [Statement("version", __version__), *(Statement("note", note) for note in notes)]
 
-    def _whole_record(self) -> Annotation:
+    def _whole_record(self, sealed: bool) -> Annotation:
         entries = {
             each.chain.key: _chain_entries(each)
             for each in self._analyses
@@ -180,7 +211,10 @@ class CoordinateWriter:
             earlier = annotation.read_annotation(self._structure.source).chains
             entries |= {each.chain.key: earlier[each.chain.key] for each in self._inherited}
         keys = [chain.key for chain in self._structure.chains if chain.key in entries]
-        return Annotation(self._header(), {key: entries[key] for key in keys})
+        header = [*[annotation.UNSEALED] * sealed, *self._header]
+        if self._b_values is None and self._atoms.outside_plddt() is not None:
+            header.append(annotation.plddt_statement(self._structure.chains))
+        return Annotation(header, {key: entries[key] for key in keys})
 
 
 def kept_rows(
@@ -188,34 +222,39 @@ def kept_rows(
 ) -> Indices:
     """The rows that go in a domain's own file."""
     rows = analysis.split.partition.rows(domain)
-    if options.min_plddt > 0:
-        return rows[plddt_of(analysis.chain, structure)[rows] >= options.min_plddt]
-    return rows
+    if options.min_plddt == 0:
+        return rows
+    rows = rows[plddt_of(analysis.chain, structure)[rows] >= options.min_plddt]
+    follows = (np.diff(rows) == 1) & analysis.chain.bonded[rows[:-1]]
+    stretch = np.cumsum(np.append(False, ~follows))[: len(rows)]
+    return rows[np.bincount(stretch)[stretch] >= SHORTEST_STRETCH]
 
 
 def _outline(chains: Sequence[Chain]) -> list[tuple[str, tuple[str, ...], str]]:
     return [(chain.key, chain.labels, chain.sequence) for chain in chains]
 
 
-def _chain_entries(analysis: ChainAnalysis) -> list[Entry]:
-    entries = [Entry("residues", annotation.extent(analysis.chain))]
-    entries.append(Entry("method", analysis.method))
+def _chain_entries(analysis: ChainAnalysis) -> list[Statement]:
+    entries = [Statement("residues", annotation.extent(analysis.chain))]
+    entries.append(Statement("method", analysis.method))
     if analysis.split.confidence is not None:
-        entries.append(Entry("confidence", f"{analysis.split.confidence:.3f}"))
+        entries.append(Statement("confidence", f"{analysis.split.confidence:.3f}"))
     for index, domain in enumerate(analysis.domains):
         entries += _domain_entries(domain, index, analysis.split.partition.titles[index])
     return entries
 
 
-def _domain_entries(domain: Domain, index: int, title: str) -> list[Entry]:
-    entries = [Entry("domain", f"D{index + 1}")]
+def _domain_entries(domain: Domain, index: int, title: str) -> list[Statement]:
+    entries = [Statement("domain", f"D{index + 1}")]
     if title:
-        entries.append(Entry("title", title))
-    entries.append(Entry("chopping", domain.chopping))
-    for answer in domain.answers:
+        entries.append(Statement("title", title))
+    entries.append(Statement("chopping", domain.chopping))
+    for scheme, answer in named_answers(domain):
         call = answer.call
         verdict = f"{call.code} probability {call.probability:.3f} {call.name}" if call else "none"
-        entries.append(Entry("class", f"{answer.scheme} {verdict}".strip()))
+        entries.append(Statement("class", f"{scheme} {verdict}".strip()))
+        if call and call.familiar:
+            entries.append(Statement("familiar", call.familiar))
     return entries
 
 
@@ -243,10 +282,20 @@ def _annotated_pdb(lines: list[bytes], record: Annotation) -> bytes:
     lines = [line for line in lines if not line.startswith(annotation.REMARK)]
     place = next(at for at, line in enumerate(lines) if not _TITLE_SECTION.match(line))
     lines[place:place] = [line + ending for line in annotation.remark_lines(record)]
-    return b"".join(lines)
+    _recount_remarks(lines)
+    return annotation.seal(b"".join(lines))
 
 
-def _annotated_mmcif(text: bytes, record: Annotation, b_values: Floats | None) -> bytes:
+def _recount_remarks(lines: list[bytes]) -> None:
+    """MASTER opens with the number of REMARK lines, which the record has changed."""
+    for at in range(max(0, len(lines) - _LAST_LINES), len(lines)):
+        if lines[at].startswith(b"MASTER"):
+            remarks = sum(line.startswith(b"REMARK") for line in lines)
+            lines[at] = _overwritten(lines[at], 10, b"%5d" % min(remarks, 99_999))
+
+
+def annotated_mmcif(text: bytes, record: Annotation, b_values: Floats | None = None) -> bytes:
+    """An mmCIF file with this record, and perhaps a new B column."""
     document = read_document(text)
     block = atom_block(document)
     if b_values is not None:
@@ -262,4 +311,4 @@ def _annotated_mmcif(text: bytes, record: Annotation, b_values: Floats | None) -
     style.misuse_hash, style.align_pairs, style.align_loops = True, 33, 30
     # AlphaFold 3 states its terms of use in comments, which a parser drops.
     comments = _LEADING_COMMENTS.match(text)
-    return (comments[0] if comments else b"") + document.as_string(style).encode()
+    return annotation.seal((comments[0] if comments else b"") + document.as_string(style).encode())

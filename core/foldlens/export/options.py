@@ -23,6 +23,10 @@ class Format(Enum):
     def __init__(self, description: str, extensions: tuple[str, ...]) -> None:
         self.description, self.extensions = description, extensions
 
+    @property
+    def has_coordinates(self) -> bool:
+        return self in (Format.PDB, Format.MMCIF)
+
     @classmethod
     def of(cls, path: str | Path) -> "Format":
         """The format that a file's name asks for. A further `.gz` asks for compression."""
@@ -56,16 +60,24 @@ class ExportOptions:
     """Å. This and `heavy_atom_contacts` define GraphML's network."""
     replace_input: bool = False
     """The user was asked, and agreed to write over the file that the structure came from."""
+    overwrite: bool = False
+    """The user agreed to replace structures, and their files, that Foldlens did not write."""
+    segment_ids: bool = False
+    """For PDB: `D1`, `D2`… in the segment-id column, by which some programs sort a chain."""
+    only: frozenset[tuple[str, int]] | None = None
+    """Per-domain files and FASTA hold just these domains: a chain's key, and a number from 0."""
 
     def check(self, form: Format) -> None:
         """Refuse an option that this format would otherwise ignore."""
-        is_coordinates = form in (Format.PDB, Format.MMCIF)
+        is_coordinates = form.has_coordinates
         if self.per_domain and not (is_coordinates or form is Format.FASTA):
             raise FoldlensError("Only PDB, mmCIF and FASTA can be written one file per domain.")
         if self.b_values not in list(BValues):
             raise FoldlensError(f"The B column can be {', '.join(BValues)}, not {self.b_values}.")
         if self.b_values != BValues.KEEP and not is_coordinates:
             raise FoldlensError("Only PDB and mmCIF have a B column to rewrite.")
+        if self.segment_ids and form is not Format.PDB:
+            raise FoldlensError("Only PDB has a column for segment ids.")
         if not (self.min_plddt == 0 or 1 <= self.min_plddt <= 100):
             raise FoldlensError("pLDDT runs from 0 to 100, whatever the file's scale: 70, not 0.7.")
         if self.min_plddt > 0 and not (self.per_domain and is_coordinates):

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from typing import Any, TypedDict
 
 from foldlens import __version__
-from foldlens.analysis.chain import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis, Domain
+from foldlens.base.text import UniqueNames
 from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability
 
 JSON_FORMAT_VERSION = 1
@@ -23,6 +24,7 @@ class ClassReport(TypedDict):
 
 class AnswerReport(TypedDict, total=False):
     scheme: str
+    model: str
     call: ClassReport | None
     lineage: dict[str, str]
     """The names of the call and of the classes above it, by code."""
@@ -114,6 +116,16 @@ def answers_in_order(domain: DomainReport, models: int = 0) -> list[AnswerReport
     return [*ordered, *others, *(AnswerReport() for _ in range(models - len(others)))]
 
 
+def named_answers(domain: Domain) -> list[tuple[str, Answer]]:
+    """Each answer under a name of its own: its scheme, led by its model if the scheme is taken."""
+    names, seen, named = UniqueNames(), set(), []
+    for answer in domain.answers:
+        model = f"{answer.model or 'model'}:" if answer.scheme in seen else ""
+        named.append((names.claim(model + answer.scheme), answer))
+        seen.add(answer.scheme)
+    return named
+
+
 def json_pieces(reports: Iterable[ChainReport]) -> Iterator[str]:
     """One JSON document, a line for each chain, so that it can be written as results arrive."""
     yield f'{{"format": {JSON_FORMAT_VERSION}, "foldlens": "{__version__}", "chains": ['
@@ -131,6 +143,7 @@ def _report_answer(answer: Answer, ranked: bool) -> AnswerReport:
     classes = (each for level in answer.levels for each in level.classes)
     report: AnswerReport = {
         "scheme": answer.scheme,
+        "model": answer.model,
         "call": _report_class(answer.call) if answer.call else None,
         "lineage": {each.code: each.name for each in classes if path.startswith(f"{each.code}.")},
         "best": _report_class(answer.best) if answer.best else None,

@@ -19,7 +19,9 @@ from foldlens.base.arrays import Indices
 from foldlens.base.text import UniqueNames, ascii_word, file_word
 from foldlens.export.atoms import AtomMap
 from foldlens.export.conversion import Converter
+from foldlens.export.coordinates import annotated_mmcif
 from foldlens.export.palette import CONTEXT_COLOUR, UNASSIGNED_COLOUR, domain_colour
+from foldlens.structure.annotation import UNSEALED, Annotation
 from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.reading import Structure
 
@@ -42,7 +44,10 @@ def coordinates_path(script: Path) -> Path:
 def script_coordinates(structure: Structure) -> bytes:
     """The model on show, with each protein chain under a name that a script can select."""
     shown = np.flatnonzero(structure.source.records.model == structure.model)
-    return Converter(AtomMap(structure), list(_chain_names(structure).values())).mmcif(shown)
+    atoms = AtomMap(structure)
+    converter = Converter(atoms, list(_chain_names(structure).values()))
+    text = converter.mmcif(shown, atoms.outside_plddt())
+    return annotated_mmcif(text, Annotation([UNSEALED]))
 
 
 def pymol_script(structure: Structure, analyses: Sequence[ChainAnalysis], path: Path) -> str:

@@ -1,23 +1,31 @@
 """The one way out: the window, the command line and the API all export through here."""
 
 import gzip
+import os
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.output import protect, write_file
+from foldlens.base.files import read_file
+from foldlens.base.output import remove_file, same_file, write_file
 from foldlens.base.tables import format_table
 from foldlens.base.text import UniqueNames, one_line
 from foldlens.errors import FoldlensError
 from foldlens.export import reports, scripts
 from foldlens.export.coordinates import CoordinateWriter, kept_rows
 from foldlens.export.options import ExportOptions, Format
+from foldlens.inputs.overwriting import check_output, is_own_export
+from foldlens.structure.annotation import CATEGORY
 from foldlens.structure.reading import Structure
 
 _DEFAULTS = ExportOptions()
+_MOST_LISTED = 2_000
+_MOST_SKIPPED = 20
 
 
 class _Piece(NamedTuple):
@@ -38,14 +46,18 @@ def export(
 
     Gives the files written. Each is written whole or not at all, and none is written until all
     have been made. In annotated coordinates, a chain with no analysis keeps any stored domains.
+    Per-domain files that an earlier export left under the same name are removed.
     """
-    paths = targets(structure, analyses, path, options)
     _check_analyses(structure, analyses)
-    _protect_inputs(structure, paths, options)
+    paths = targets(structure, analyses, path, options)
+    check_targets(structure, paths, options)
     contents = _contents(structure, analyses, Path(path), options)
     for target, content in zip(paths, contents, strict=True):
         data = content.encode(errors="replace") if isinstance(content, str) else content
         write_file(target, gzip.compress(data, 6, mtime=0) if _is_gzip(target) else data)
+    if options.per_domain:
+        for earlier in _outdated(structure, analyses, Path(path), paths, options):
+            remove_file(earlier)
     return paths
 
 
@@ -59,13 +71,88 @@ def targets(
     path, form = Path(path), Format.of(path)
     options.check(form)
     if options.per_domain:
-        bare = path.with_suffix("") if _is_gzip(path) else path
-        ending = path.name[len(bare.stem) :]
+        stem, ending = _name_parts(path)
         pieces = _pieces(structure, analyses, options)
-        return [path.with_name(f"{bare.stem}_{piece.tag}{ending}") for piece in pieces]
+        return [path.with_name(f"{stem}_{piece.tag}{ending}") for piece in pieces]
     if form in (Format.PYMOL, Format.CHIMERAX):
         return [scripts.coordinates_path(path), path]
     return [path]
+
+
+def check_targets(structure: Structure, paths: Sequence[Path], options: ExportOptions) -> None:
+    """Refuse to replace an input, or without `overwrite` anything else of value."""
+    inputs = [Path(structure.path).with_name(name) for name in structure.companions]
+    if not options.replace_input:
+        inputs.append(Path(structure.path))
+    for path in paths:
+        if os.path.lexists(path):
+            agreed = options.overwrite or same_file(path, structure.path) or _is_first_copy(path)
+            check_output(path, inputs, agreed, Format.of(path).has_coordinates)
+
+
+def _is_first_copy(path: Path) -> bool:
+    """Version 1.0 left no record in a script's coordinates, so the script speaks for them."""
+    script = path.with_suffix("")
+    if script.suffix not in (".pml", ".cxc") or not script.is_file():
+        return False
+    return re.match(rb"# Domains of .*, from Foldlens 1\.0\.0", read_file(script)) is not None and (
+        CATEGORY.encode() not in read_file(path)
+    )
+
+
+def _outdated(
+    structure: Structure,
+    analyses: Sequence[ChainAnalysis],
+    path: Path,
+    written: list[Path],
+    options: ExportOptions,
+) -> Iterator[Path]:
+    """Our earlier per-domain files of this name, but for chains and domains not asked for now."""
+    stem, ending = _name_parts(path)
+    tags = _chain_tags(structure)
+    counts = {tags[each.chain.key]: len(each.domains) for each in analyses}
+    spared, fresh = set(tags.values()).difference(counts), {each.name for each in written}
+    pattern = re.compile(f"{re.escape(stem)}_([A-Za-z0-9-]+)_D(\\d+){re.escape(ending)}")
+    for name in _siblings(path, counts):
+        if name in fresh or not (found := pattern.fullmatch(name)) or found[1] in spared:
+            continue
+        if options.only is not None and int(found[2]) <= counts.get(found[1], 0):
+            continue
+        sibling = path.with_name(name)
+        in_use = sibling.is_symlink() or same_file(sibling, structure.path)
+        if not in_use and is_own_export(sibling, domain=int(found[2])):
+            yield sibling
+
+
+def _siblings(path: Path, counts: dict[str, int]) -> Iterator[str]:
+    """Listing a proteome's folder for each protein would be quadratic, so there we ask by name."""
+    with suppress(OSError), os.scandir(path.parent) as listing:
+        names = [each.name for each in islice(listing, _MOST_LISTED)]
+        if len(names) < _MOST_LISTED:
+            yield from names
+            return
+    stem, ending = _name_parts(path)
+    for tag, last in counts.items():
+        for number in count(1):
+            if os.path.lexists(path.with_name(name := f"{stem}_{tag}_D{number}{ending}")):
+                last = max(last, number)
+                yield name
+            elif number > last + _MOST_SKIPPED:
+                break
+
+
+def _name_parts(path: Path) -> tuple[str, str]:
+    """What goes before a domain's tag, and what after."""
+    stem = (path.with_suffix("") if _is_gzip(path) else path).stem
+    return stem, path.name[len(stem) :]
+
+
+def _chain_tags(structure: Structure) -> dict[str, str]:
+    names = UniqueNames()
+    return {
+        chain.key: names.claim(re.sub("[^A-Za-z0-9]", "-", chain.key)[:40] or "unnamed")
+        for chain in structure.chains
+    }
 
 
 def _contents(
@@ -75,7 +162,8 @@ def _contents(
         case Format.PDB | Format.MMCIF:
             writer = CoordinateWriter(structure, analyses, form, options)
             if not options.per_domain:
-                return [writer.whole()]
+                # The user's own file, annotated in place, must not pass for a mere export later.
+                return [writer.whole(sealed=not same_file(path, structure.path))]
             pieces = _pieces(structure, analyses, options)
             return [writer.domain(piece.analysis, piece.domain) for piece in pieces]
         case Format.FASTA:
@@ -102,13 +190,14 @@ def _contents(
 def _pieces(
     structure: Structure, analyses: Sequence[ChainAnalysis], options: ExportOptions
 ) -> list[_Piece]:
-    names, pieces = UniqueNames(), []
+    tags, pieces = _chain_tags(structure), []
     for analysis in analyses:
-        chain = names.claim(re.sub("[^A-Za-z0-9]", "-", analysis.chain.key)[:40] or "unnamed")
+        key = analysis.chain.key
         pieces += [
-            _Piece(analysis, domain, f"{chain}_D{domain + 1}")
+            _Piece(analysis, domain, f"{tags[key]}_D{domain + 1}")
             for domain in range(len(analysis.domains))
-            if len(kept_rows(structure, analysis, domain, options))
+            if (options.only is None or (key, domain) in options.only)
+            and len(kept_rows(structure, analysis, domain, options))
         ]
     return pieces
 
@@ -117,7 +206,7 @@ def _fasta(structure: Structure, piece: _Piece) -> str:
     analysis, domain = piece.analysis, piece.analysis.domains[piece.domain]
     partition = analysis.split.partition
     name = re.sub(r"[^\w.-]", "_", f"{structure.stem}_{piece.tag}")
-    calls = [f"{each.scheme}={each.call.code}" for each in domain.answers if each.call]
+    calls = [f"{scheme}={x.call.code}" for scheme, x in reports.named_answers(domain) if x.call]
     about = filter(None, [domain.chopping, *calls, partition.titles[piece.domain]])
     sequence = analysis.chain.take(partition.rows(piece.domain)).sequence
     return "\n".join([f">{name} {one_line(' '.join(about))}", *textwrap.wrap(sequence, 60), ""])
@@ -142,11 +231,3 @@ def _check_analyses(structure: Structure, analyses: Sequence[ChainAnalysis]) -> 
                 f"The results for {each.chain.description} are repeated, or are not those of "
                 f"{structure.path}."
             )
-
-
-def _protect_inputs(structure: Structure, paths: list[Path], options: ExportOptions) -> None:
-    inputs = [Path(structure.path).with_name(name) for name in structure.companions]
-    if not options.replace_input:
-        inputs.append(Path(structure.path))
-    for path in paths:
-        protect(path, inputs)

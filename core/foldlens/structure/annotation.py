@@ -5,11 +5,13 @@ them as REMARK lines and mmCIF as the rows of one category. docs/export.md lists
 """
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+import numpy as np
 from gemmi import cif
 
 from foldlens.errors import FoldlensError
@@ -17,12 +19,16 @@ from foldlens.structure.chain import Chain, StoredDomains
 from foldlens.structure.mmcif import atom_block, read_document
 from foldlens.structure.records import Source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 only added items, so both are read alike."""
 
 REMARK = b"REMARK 950 FOLDLENS "
 CATEGORY = "_foldlens_annotation."
 IS_PLDDT = "THE B COLUMN HOLDS PLDDT"
 
+_CHECKSUM = re.compile(rb"(?:FOLDLENS CHECKSUM|\n\d+ +\. +\. +checksum) +([0-9a-f]{8})\b")
+_FIRST_FORMAT = re.compile(rb"(?:FOLDLENS FORMAT|\n1 +\. +\. +format) +1\b")
+_DOMAIN_NUMBER = re.compile(rb"(?:FOLDLENS  DOMAIN|D\d+ +domain) +D(\d+)\b")
 _CONTINUED = "+"
 _ITEM_WIDTH = 11
 _INDENTS = {"chain": 0, "residues": 1, "method": 1, "confidence": 1, "domain": 1}
@@ -33,26 +39,48 @@ _LINEFUL = re.compile(r".{0,47}[^ ](?= |$)|.{0,47}_|.{1,48}")
 _UNSAFE = re.compile(r'[^ -~]|[%<>"]|^[ _]| (?= |$)')
 
 
-class Entry(NamedTuple):
+class Statement(NamedTuple):
     item: str
     value: str
 
 
+UNSEALED = Statement("checksum", "00000000")
+"""Keeps the place that `seal` fills."""
+
+
 @dataclass(frozen=True)
 class Annotation:
-    header: list[Entry] = field(default_factory=list)
-    chains: dict[str, list[Entry]] = field(default_factory=dict)
+    header: list[Statement] = field(default_factory=list)
+    chains: dict[str, list[Statement]] = field(default_factory=dict)
     """By key."""
 
     @property
     def says_plddt(self) -> bool:
-        return Entry("note", IS_PLDDT) in self.header
+        return Statement("note", IS_PLDDT) in self.header
 
-    def entries(self) -> list[Entry]:
-        entries = [Entry("format", str(FORMAT_VERSION)), *self.header]
+    def entries(self) -> list[Statement]:
+        entries = [Statement("format", str(FORMAT_VERSION)), *self.header]
         for key, own in self.chains.items():
-            entries += [Entry("chain", key), *own]
+            entries += [Statement("chain", key), *own]
         return entries
+
+
+def seal(text: bytes) -> bytes:
+    """A finished file, with the checksum that shows later that nobody has changed it."""
+    if (found := _CHECKSUM.search(text)) is None:
+        return text
+    before, after = text[: found.start(1)], text[found.end(1) :]
+    return b"%b%08x%b" % (before, zlib.crc32(after, zlib.crc32(before)), after)
+
+
+def is_sealed(text: bytes) -> bool:
+    """Whether a file is as Foldlens wrote it. Version 1 had no checksum, and is trusted."""
+    return seal(text) == text if _CHECKSUM.search(text) else bool(_FIRST_FORMAT.search(text))
+
+
+def recorded_domains(text: bytes) -> list[int]:
+    """The numbers of the domains in a file's record, found without parsing it."""
+    return [int(number) for number in _DOMAIN_NUMBER.findall(text)]
 
 
 def extent(chain: Chain) -> str:
@@ -92,7 +120,7 @@ def read_annotation(source: Source) -> Annotation:
         return annotation
     if entries[0].item != "format" or not entries[0].value.isdecimal():
         raise FoldlensError("are damaged")
-    if entries[0].value != str(FORMAT_VERSION):
+    if int(entries[0].value) > FORMAT_VERSION:
         raise FoldlensError("need a newer version of Foldlens")
     current = annotation.header
     for entry in entries[1:]:
@@ -112,7 +140,8 @@ def restore(
         annotation = read_annotation(source)
     except FoldlensError as error:
         return restored, False, [f"The domains recorded in {path} {error}, so they are not used."]
-    for index, chain in enumerate(chains):
+    restored = _with_plddt(restored, annotation)
+    for index, chain in enumerate(restored):
         if chain.key not in annotation.chains:
             continue
         try:
@@ -125,7 +154,24 @@ def restore(
     return restored, annotation.says_plddt, refusals
 
 
-def _stored(entries: list[Entry], chain: Chain) -> StoredDomains:
+def plddt_statement(chains: Sequence[Chain]) -> Statement:
+    """Keeps a pLDDT that came from beside the file, when the atom lines are not to change."""
+    values = (each for chain in chains if chain.plddt is not None for each in chain.plddt.tolist())
+    return Statement("plddt", " ".join(f"{value:.4g}" for value in values))
+
+
+def _with_plddt(chains: list[Chain], annotation: Annotation) -> list[Chain]:
+    ends = np.cumsum([len(chain) for chain in chains])
+    try:
+        values = np.array(dict(annotation.header)["plddt"].split(), dtype=np.float64)
+    except (KeyError, ValueError):
+        return chains
+    if len(values) != ends[-1] or not ((values >= 0) & (values <= 100)).all():
+        return chains
+    return [replace(a, plddt=b) for a, b in zip(chains, np.split(values, ends[:-1]), strict=True)]
+
+
+def _stored(entries: list[Statement], chain: Chain) -> StoredDomains:
     about_chain: dict[str, str] = {}
     domains: list[dict[str, str]] = []
     for item, value in entries:
@@ -155,7 +201,7 @@ def _escaped(value: str) -> str:
     )
 
 
-def _remark_entries(text: bytes) -> list[Entry]:
+def _remark_entries(text: bytes) -> list[Statement]:
     if REMARK not in text:
         return []
     pieces: list[list[str]] = []
@@ -166,11 +212,11 @@ def _remark_entries(text: bytes) -> list[Entry]:
             pieces[-1].append(value)
         else:
             pieces.append([item, value])
-    return [Entry(item, unquote("".join(values))) for item, *values in pieces]
+    return [Statement(item, unquote("".join(values))) for item, *values in pieces]
 
 
-def _row_entries(text: bytes) -> list[Entry]:
+def _row_entries(text: bytes) -> list[Statement]:
     if CATEGORY.encode() not in text:
         return []
     table = atom_block(read_document(text)).find(CATEGORY, ["item", "value"])
-    return [Entry(row.str(0), unquote(row.str(1))) for row in table]
+    return [Statement(row.str(0), unquote(row.str(1))) for row in table]
