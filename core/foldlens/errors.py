@@ -7,3 +7,9 @@ class FoldlensError(Exception):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the work that called it."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """ONNX Runtime, the loader of libraries and threads each say so in their own way."""
+    signs = ("bad_alloc", "allocate memory", "failed to map segment", "can't start new thread")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)

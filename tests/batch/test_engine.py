@@ -2,9 +2,11 @@ import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from awkward import FixedClassifier
@@ -74,7 +76,7 @@ def test_a_surprise_in_one_file_stops_nothing(tmp_path, monkeypatch):
 
     monkeypatch.setattr(work, "analyse_chain", fail_once)
     failed, fine = outcomes(write_helices(tmp_path, 2))
-    assert "helix000.pdb could not be analysed (MemoryError" in failed.problems[0]
+    assert "helix000.pdb could not be analysed: there is not enough memory" in failed.problems[0]
     assert fine.chains[0]["residues"] == 31
 
 
@@ -116,6 +118,21 @@ def test_a_resumed_run_does_only_what_is_left_or_has_changed(tmp_path, reads):
     reads.clear()
     assert outcomes(paths, journal=journal) == resumed
     assert not reads
+
+
+@dataclass(frozen=True)
+class Alphas:
+    def __call__(self, item, structure, analyses):
+        return {"ca": analyses[0].chain.ca.astype(np.float16), "count": np.int64(len(analyses))}
+
+
+def test_a_jobs_arrays_come_back_from_the_journal(tmp_path, reads):
+    paths = write_helices(tmp_path / "in", 2)
+    for _ in range(2):
+        _, second = outcomes(paths, Settings(job=Alphas()), journal=tmp_path / "journal")
+        assert (second.data["count"], second.data["ca"].dtype) == (1, np.float16)
+        assert second.data["ca"] == pytest.approx(helix(31), abs=0.05)
+    assert len(reads) == 2
 
 
 @pytest.mark.parametrize("other", [Settings(k=1), Settings(method="whole"), Settings(chain="A")])

@@ -9,6 +9,7 @@ import sys
 import termios
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from builders import helix, pdb_bytes, peptide, trace_bytes
 from foldlens.classify.trained import load_model
 from foldlens.export import writing
 from foldlens.structure.reading import read_structure
+from foldlens_app.cli import running
 from foldlens_app.cli.main import main
 from processes import (
     FOLDLENS,
@@ -284,3 +286,30 @@ def test_a_full_disk_under_standard_output_gets_one_sentence(examples):
         command = [*FOLDLENS, "domains", examples / "1A8O.pdb.gz"]
         ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert (ended.returncode, ended.stderr) == (1, "foldlens: No space left on device.\n")
+
+
+def in_shell(redirection, *arguments):
+    command = ["sh", "-c", f'exec "$@" {redirection}', "sh", *FOLDLENS, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_a_closed_standard_output_matters_only_to_a_table_sent_there(tmp_path):
+    (path,) = write_helices(tmp_path, 1)
+    ended = in_shell(">&-", "domains", path)
+    assert (ended.returncode, ended.stderr) == (1, "foldlens: Standard output is closed.\n")
+    assert in_shell(">&-", "domains", path, "-o", tmp_path / "x.tsv").returncode == 0
+    assert len((tmp_path / "x.tsv").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2</dev/null"])
+def test_messages_with_nowhere_to_go_spoil_no_table(redirection, tmp_path):
+    ended = in_shell(redirection, "domains", "missing.pdb", *write_helices(tmp_path, 1))
+    firsts = [line.split("\t")[0] for line in ended.stdout.splitlines()]
+    assert (ended.returncode, firsts) == (1, ["file", str(tmp_path / "helix000.pdb")])
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("Failed to allocate memory")])
+def test_running_out_of_memory_gets_one_sentence(error, foldlens, monkeypatch):
+    monkeypatch.setattr(running, "find_items", Mock(side_effect=error))
+    status, _, messages = foldlens("domains", "x.pdb")
+    assert (status, messages.startswith("foldlens: There is not enough memory")) == (1, True)

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import tarfile
+import time
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -16,7 +17,7 @@ from builders import helix, trace_bytes
 from foldlens.errors import FoldlensError
 from foldlens.inputs import archives
 from foldlens.inputs.items import Preloader, read_item
-from foldlens.inputs.listing import Given, find_items
+from foldlens.inputs.listing import Given, find_items, read_content
 from foldlens.inputs.lists import read_list
 
 TEXT = trace_bytes(helix(30))
@@ -95,6 +96,37 @@ def test_each_model_finds_its_own_pae_wherever_that_lies(kind, tmp_path):
     assert [
         read_item(*pair).chain().pae.max() for pair in zip(items, loaded, strict=True)
     ] == expected
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_member_can_be_named_as_tables_name_it(kind, tmp_path):
+    files = {"./a/x.pdb.gz": gzip.compress(TEXT), "./a/x.json": pae(3), "./b.edges": b"1 2"}
+    path = write_archive(tmp_path / f"in{kind}", files)
+    model, graph = find_items([path], also=lambda name: name.endswith(".edges"))
+    assert [read_content(each.file) for each in (graph, model)] == [b"1 2", TEXT]
+    named, missing = find_items([model.file, f"{path}/a/y.pdb"])
+    assert read_item(named).chain().pae.max() == 3
+    assert missing.problem == f"{path} holds no file a/y.pdb."
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_archive_replaced_during_a_run_gives_no_other_proteins(kind, tmp_path):
+    files = {"a.pdb": TEXT, "b.pdb": trace_bytes(helix(30) + 1)}
+    path = write_archive(tmp_path / f"in{kind}", files)
+    first, second = find_items([path])
+    read_item(first)
+    before = Path(path).stat()
+    time.sleep(0.02)  # a tick of the file system's clock
+    write_archive(Path(path), dict(reversed(files.items())))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with closing(Preloader([second])) as preloader, pytest.raises(FoldlensError, match="changed"):
+        read_item(second, preloader.load(second))
+
+
+def test_an_archive_within_an_archive_is_reported(tmp_path):
+    files = {"a.pdb": TEXT, "inner.tar.gz": b"\x1f\x8b"}
+    _, inner = find_items([write_archive(tmp_path / "in.zip", files)])
+    assert "in.zip/inner.tar.gz is an archive within an archive" in inner.problem
 
 
 def test_a_proteome_counts_each_model_once(tmp_path):

@@ -41,4 +41,7 @@ def run(args: argparse.Namespace) -> int:
         if without:
             say(f"There is no row for {counted(without, 'chain')} with no domain.")
 
-    return write_table(args, settings, json_pieces if as_json else table)
+    text = json_pieces if as_json else table
+    return write_table(
+        args, settings, lambda results: text(chain for each in results for chain in each.chains)
+    )

@@ -2,13 +2,15 @@
 
 import argparse
 import difflib
+import errno
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from foldlens import __version__
-from foldlens.errors import FoldlensError
+from foldlens.errors import FoldlensError, is_out_of_memory
+from foldlens_app.cli.streams import discard, fill_closed_streams, say
 
 # Each is a module of this package with add_arguments(parser) and run(args). Only the one that is
 # asked for is imported, so that --help is instant.
@@ -31,29 +33,29 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     # The matrices are small, and work is spread over processes: BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    fill_closed_streams()
     try:
         if arguments and arguments[0] in COMMANDS:
             return _run_command(arguments[0], arguments[1:])
         _refuse_mistyped_command(arguments)
         return _open_window(_window_parser().parse_args(arguments).structures)
     except FoldlensError as error:
-        print(f"foldlens: {error}", file=sys.stderr)
-        return 1
+        say(str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
+        discard(sys.stdout)
         return _PIPE_CLOSED
     except OSError as error:  # such as a full disk under `> FILE`
         subject = f"{error.filename}: " if error.filename else ""
-        print(f"foldlens: {subject}{error.strerror or error}.", file=sys.stderr)
-        _discard_output()
-        return 1
-
-
-def _discard_output() -> None:
-    """Python flushes standard output once more on its way out."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        closed = error.errno == errno.EBADF
+        say("Standard output is closed." if closed else f"{subject}{error.strerror or error}.")
+        discard(sys.stdout)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        say("There is not enough memory: try fewer --jobs, or fewer inputs at a time.")
+    return 1
 
 
 def _refuse_mistyped_command(arguments: list[str]) -> None:
@@ -99,6 +101,8 @@ def _open_window(structures: list[str]) -> int:
     try:
         from foldlens_app.gui.application import run
     except ImportError as error:
+        if is_out_of_memory(error):
+            raise
         raise FoldlensError(
             f"The window needs a system library ({error}). The README lists them; the commands "
             "in `foldlens --help` work without."

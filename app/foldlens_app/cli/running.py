@@ -6,22 +6,22 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from foldlens.base.output import atomic_writer, protect, write_file
-from foldlens.base.text import one_line
+from foldlens.base.tables import format_row
 from foldlens.batch.engine import Workers, run_batch
-from foldlens.batch.work import Settings
+from foldlens.batch.work import ItemResult, Settings
 from foldlens.errors import FoldlensError
-from foldlens.export.reports import ChainReport
 from foldlens.inputs.items import Item, protect_items
 from foldlens.inputs.listing import Given, find_items, is_structure_file
 from foldlens.inputs.lists import read_list
+from foldlens_app.cli.streams import say as say
 
-Formatter = Callable[[Iterable[ChainReport]], Iterable[str]]
+Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
 
 _NOT_TEXT = (".gz", ".tgz", ".bz2", ".xz", ".tar", ".zip", ".xlsx")
 
@@ -47,22 +47,21 @@ def check_table_name(args: argparse.Namespace) -> None:
         args.bad_usage(f"-o writes plain text, so {output} is no name for it: try results.tsv")
 
 
-def say(message: str) -> None:
-    print(f"foldlens: {one_line(message)}", file=sys.stderr)
-
-
 class Batch:
     """Runs the engine, telling standard error how it goes."""
 
-    def __init__(self, args: argparse.Namespace, settings: Settings) -> None:
-        self.items = gather_items(args)
+    def __init__(
+        self, args: argparse.Namespace, settings: Settings, items: list[Item] | None = None
+    ) -> None:
+        self.items = gather_items(args) if items is None else items
         self._settings, self._workers = settings, Workers(args.jobs, args.scheduler)
         if args.scheduler:  # Dask logs tracebacks for what the engine puts in a sentence
             logging.disable(logging.ERROR)
         self._bar: Any = None
         self.status = 0
 
-    def reports(self, journal: Path | None) -> Generator[ChainReport, None, None]:
+    def results(self, journal: Path | None = None) -> Generator[tuple[Item, ItemResult]]:
+        """Problems are said as they come, and set the status."""
         if len(self.items) > 1 and sys.stderr.isatty():
             from tqdm import tqdm
 
@@ -77,11 +76,11 @@ class Batch:
             notify=self._say,
         )
         try:
-            for _, outcome in results:
-                for problem in outcome.problems:
+            for item, result in results:
+                for problem in result.problems:
                     self._say(problem)
                     self.status = 1
-                yield from outcome.chains
+                yield item, result
         except KeyboardInterrupt:
             if journal:
                 self._say("Stopped. The same command goes on from here.")
@@ -90,6 +89,8 @@ class Batch:
             results.close()
             if self._bar is not None:
                 self._bar.close()
+
+    reports = results
 
     def clear_bar(self) -> None:
         if self._bar is not None:
@@ -109,13 +110,39 @@ class Batch:
         say(message)
 
 
+@contextmanager
+def resumable(journal: Path) -> Iterator[Path]:
+    """A journal for `Batch.results`, which is deleted if the block comes to its end."""
+    yield journal
+    with suppress(OSError):
+        journal.unlink()
+
+
+def write_rows(args: argparse.Namespace, settings: Settings, columns: Sequence[str]) -> int:
+    """A table of the rows that the settings' job gives for each item."""
+
+    def table(results: Iterable[ItemResult]) -> Iterator[str]:
+        yield format_row(columns)
+        for result in results:
+            yield "".join(map(format_row, result.data or ()))
+
+    return write_table(args, settings, table)
+
+
 def write_table(args: argparse.Namespace, settings: Settings, formatter: Formatter) -> int:
     """Run a batch into standard output or the file of `-o`, and give the exit status."""
     batch, output = Batch(args, settings), args.output
+
+    def pieces(journal: Path | None = None) -> Generator[bytes]:
+        with closing(batch.results(journal)) as results:
+            for text in formatter(result for _, result in results):
+                # A file's name that is not UTF-8 goes out as it came in.
+                yield text.encode(errors="surrogateescape")
+
     if output is None:
-        with closing(batch.reports(None)) as reports:
-            on_terminal = sys.stdout.isatty()
-            for data in _encoded(formatter(reports)):
+        on_terminal = sys.stdout.isatty()
+        with closing(pieces()) as table:
+            for data in table:
                 if on_terminal:
                     batch.clear_bar()
                 sys.stdout.buffer.write(data)
@@ -127,23 +154,18 @@ def write_table(args: argparse.Namespace, settings: Settings, formatter: Formatt
     is_device = output.exists() and not output.is_file()
     check_table_name(args)
     if len(batch.items) == 1 or is_device:
-        with closing(batch.reports(None)) as reports:
-            write_file(output, b"".join(_encoded(formatter(reports))))
-        return batch.status
-    journal = output.with_name(f"{output.name}.resume")
-    _write_when_complete(output, batch.reports(journal), formatter)
-    with suppress(OSError):
-        journal.unlink()
+        write_file(output, b"".join(pieces()))
+    else:
+        with resumable(output.with_name(f"{output.name}.resume")) as journal:
+            _write_when_complete(output, pieces(journal))
     return batch.status
 
 
-def _write_when_complete(
-    output: Path, reports: Generator[ChainReport, None, None], formatter: Formatter
-) -> None:
+def _write_when_complete(output: Path, pieces: Generator[bytes]) -> None:
     """Rows wait in a file with no name, of which even kill -9 leaves nothing behind."""
     try:
-        with closing(reports), tempfile.TemporaryFile(dir=output.parent) as rows:
-            rows.writelines(_encoded(formatter(reports)))
+        with closing(pieces), tempfile.TemporaryFile(dir=output.parent) as rows:
+            rows.writelines(pieces)
             rows.seek(0)
             with atomic_writer(output) as stream:
                 shutil.copyfileobj(rows, stream)
@@ -153,8 +175,3 @@ def _write_when_complete(
         raise FoldlensError(
             f"{output} cannot be written: {os.strerror(error.errno or 0).lower()}."
         ) from error
-
-
-def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
-    """A file's name that is not UTF-8 goes out as it came in."""
-    return (text.encode(errors="surrogateescape") for text in texts)

@@ -1,5 +1,6 @@
 """Finished results, kept on disk as they arrive so that a killed run can go on."""
 
+import base64
 import hashlib
 import json
 import os
@@ -7,6 +8,9 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from foldlens import __version__
 from foldlens.base.files import os_reason
@@ -16,10 +20,11 @@ from foldlens.inputs.items import Item, local_files
 from foldlens_resources import ROOT
 
 _HEADING = b"foldlens journal 1\n"
+_ARRAY = "__array__"
 
 
 class Journal:
-    """A line for each finished item: a checksum, a key and the outcome as JSON.
+    """A line for each finished item: a checksum, a key, its exports' stamp and the result.
 
     The key stands for the settings, the models, and the input's size and time, so a result is
     found again only while it still holds. Failures are not kept, so they are tried again. Lines
@@ -27,7 +32,7 @@ class Journal:
     """
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        self._path = path
+        self._path, self._exports = path, settings.export is not None
         self._places: dict[bytes, int] = {}
         models = [*map(Path, settings.models), *sorted((ROOT / "models").rglob("*"))]
         self._settings = _digest((__version__, settings), models)
@@ -48,21 +53,23 @@ class Journal:
         return _digest((self._settings, item), local_files(item))
 
     def recall(self, item: Item) -> int | None:
-        """Where its result is kept, if that still holds and its exports still exist."""
+        """Where its result is kept, if that still holds and its exports are as it left them."""
         place = self._places.get(self.key(item)) if self._places else None
-        if place is None or not all(map(os.path.exists, self.read(place).written)):
-            return None
+        if place is not None and self._exports:
+            _, written, entry = self._line(place)
+            paths = json.loads(entry)["written"]
+            if not paths or written != _digest(None, map(Path, paths)):
+                return None
         return place
 
     def read(self, place: int) -> ItemResult:
-        self._stream.seek(place)
-        return ItemResult(**json.loads(self._stream.readline().split(b" ", 2)[2]))
+        return ItemResult(**json.loads(self._line(place)[2], object_hook=_array_from_json))
 
     def add(self, results: Iterable[tuple[bytes, ItemResult]]) -> None:
         entries = [
-            b"%s %s\n" % (key, json.dumps(vars(outcome)).encode())
-            for key, outcome in results
-            if not outcome.problems
+            b"%s %s %s\n" % (key, _digest(None, map(Path, result.written)), _as_json(result))
+            for key, result in results
+            if not result.problems
         ]
         with self._writing():
             self._append(b"".join(b"%08x %s" % (zlib.crc32(each), each) for each in entries))
@@ -70,6 +77,10 @@ class Journal:
     def close(self) -> None:
         with suppress(OSError):  # a full disk has been reported already
             self._stream.close()
+
+    def _line(self, place: int) -> list[bytes]:
+        self._stream.seek(place)
+        return self._stream.readline().split(b" ", 3)[1:]
 
     def _append(self, data: bytes) -> None:
         self._stream.seek(0, os.SEEK_END)
@@ -92,6 +103,23 @@ class Journal:
             yield
         except OSError as error:
             raise FoldlensError(f"{self._path} cannot be written: {os_reason(error)}.") from error
+
+
+def _as_json(result: ItemResult) -> bytes:
+    return json.dumps(vars(result), default=_array_as_json).encode()
+
+
+def _array_as_json(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    return {_ARRAY: [value.dtype.str, value.shape, base64.b64encode(value.tobytes()).decode()]}
+
+
+def _array_from_json(fields: dict[str, Any]) -> Any:
+    if _ARRAY not in fields:
+        return fields
+    dtype, shape, text = fields[_ARRAY]
+    return np.frombuffer(base64.b64decode(text), dtype).reshape(shape).copy()
 
 
 def _digest(subject: object, files: Iterable[Path]) -> bytes:

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,19 @@ from foldlens.classify.models import load_classifier
 from foldlens.domains.methods import DEFAULT_METHOD
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.split import Split
-from foldlens.errors import FoldlensError
+from foldlens.errors import FoldlensError, is_out_of_memory
 from foldlens.export.options import ExportOptions, Format
 from foldlens.export.reports import ChainReport, report_chain
 from foldlens.inputs.items import Item, Preloaded, read_item
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure
+
+Job = Callable[[Item, Structure, Sequence[ChainAnalysis]], Any]
+"""Further work on an analysed item, in its worker. A FoldlensError becomes the item's problem.
+
+It gives what JSON can hold, or NumPy arrays within that. Its repr must stand for all that its
+answers depend on, as a frozen dataclass's does, since a journal knows it by that.
+"""
 
 
 @dataclass(frozen=True)
@@ -71,37 +79,43 @@ class Settings:
     """Names or full paths, as for `load_classifier`."""
     ranked: bool = False
     export: FolderExport | None = None
+    job: Job | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class ItemResult:
     """All that came of one item."""
 
     chains: list[ChainReport] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
+    data: Any = None
+    """What the job gave. From a journal, tuples come back as lists."""
 
 
 def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) -> ItemResult:
-    """Read, analyse and perhaps export one item. Whatever goes wrong is in the outcome."""
-    outcome = ItemResult()
+    """Read, analyse and perhaps export one item. Whatever goes wrong is in the result."""
+    result = ItemResult()
     try:
         structure = read_item(item, preloaded)
         analyses, problems = analyse_item(item, structure, settings)
-        outcome.problems.extend(problems)
-        outcome.chains.extend(report_chain(item.file, each, settings.ranked) for each in analyses)
+        result.problems.extend(problems)
+        result.chains.extend(report_chain(item.file, each, settings.ranked) for each in analyses)
         if settings.export and analyses:
             from foldlens.export.writing import export
 
             path = settings.export.path(item)
             make_folder(path.parent)
             written = export(structure, analyses, path, settings.export.options)
-            outcome.written.extend(map(str, written))
+            result.written.extend(map(str, written))
+        if settings.job:
+            result.data = settings.job(item, structure, analyses)
     except FoldlensError as error:
-        outcome.problems.append(str(error))
+        result.problems.append(str(error))
     except Exception as error:  # one file's surprise must not cost the others their results
-        outcome.problems.append(f"{item.file} could not be analysed ({error!r}).")
-    return outcome
+        reason = ": there is not enough memory" if is_out_of_memory(error) else f" ({error!r})"
+        result.problems.append(f"{item.file} could not be analysed{reason}.")
+    return result
 
 
 def analyse_item(

@@ -1,14 +1,16 @@
-"""Tar and zip archives, read in place. Nothing is unpacked under a member's own name."""
+"""Tars, zips and Foldcomp databases, read in place. No member is unpacked under its name."""
 
 import bz2
 import gzip
 import lzma
+import os
 import tarfile
+import threading
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, cast
@@ -32,6 +34,10 @@ _DAMAGE = (
 
 Peek = Callable[[int], bytes]
 """Gives up to that many of a file's first bytes."""
+Stamp = tuple[int, int, int]
+
+_FOLDCOMP_MAGIC = b"FC"
+_reading_in_order = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +45,10 @@ class Member:
     archive: str
     name: str
     offset: int
-    """In a tar, of its content once unpacked. In a zip, its place in the directory."""
+    """Of its content, once the archive is unpacked. In a zip, its place in the directory."""
     size: int
+    stamp: Stamp = field(repr=False)
+    """Of the archive as it was listed. In any other, the offset would lead to another protein."""
     sequential: bool = False
     """It can be reached only by unpacking all that comes before it."""
 
@@ -49,44 +57,59 @@ class Unreadable(FoldlensError):
     """An archive cannot be read from some point on."""
 
 
-def is_archive(name: str) -> bool:
-    return name.lower().endswith(ARCHIVE_ENDINGS)
+def is_archive(path: str) -> bool:
+    return path.lower().endswith(ARCHIVE_ENDINGS) or _is_database(path)
+
+
+def archive_stamp(archive: str) -> Stamp:
+    """A copy can keep a file's size and modification time, but not its time of last change."""
+    status = Path(archive).stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def list_members(archive: str, label: str) -> Iterator[tuple[Member, Peek]]:
     """An archive's files, in order. Each can be peeked at until the next is given."""
     with _reading(label):
-        limit = max(MAX_FILE_BYTES, MAX_EXPANSION * Path(archive).stat().st_size)
-        yield from (_zip_members if _is_zip(archive) else _tar_members)(archive, label, limit)
+        stamp = archive_stamp(archive)
+        limit = max(MAX_FILE_BYTES, MAX_EXPANSION * stamp[0])
+        if _is_database(archive):
+            yield from _database_members(archive, stamp)
+        else:
+            members = _zip_members if _is_zip(archive) else _tar_members
+            yield from members(archive, stamp, label, limit)
 
 
-class MemberReader:
-    """Reads members, keeping one archive open, so that reading in order unpacks it only once."""
+def read_member(member: Member, label: str) -> bytes:
+    """The last compressed tar stays open, so that reading it in order unpacks it only once."""
+    check_size(member.size, label)
+    with _reading(label):
+        try:
+            data = _content(member)
+        finally:
+            if archive_stamp(member.archive) != member.stamp:
+                raise FoldlensError(
+                    f"{label} cannot be read: the archive has changed since it was listed."
+                )
+        if len(data) < member.size:
+            raise EOFError
+        return data
 
-    def __init__(self) -> None:
-        self._archive = ""
-        self._stream: IO[bytes] | None = None
 
-    def read(self, member: Member, label: str) -> bytes:
-        check_size(member.size, label)
-        with _reading(label):
-            if _is_zip(member.archive):
-                zipped = _open_zip(member.archive, Path(member.archive).stat().st_mtime_ns)
-                with zipped.open(zipped.infolist()[member.offset]) as stream:
-                    return stream.read(member.size)
-            if self._stream is None or self._archive != member.archive:
-                self.close()
-                self._stream, self._archive = _open_tar(member.archive)[0], member.archive
-            self._stream.seek(member.offset)
-            data = self._stream.read(member.size)
-            if len(data) < member.size:
-                raise EOFError
-            return data
+def _content(member: Member) -> bytes:
+    if _is_zip(member.archive):
+        zipped = _kept_zip(member.archive, member.stamp)
+        with zipped.open(zipped.infolist()[member.offset]) as stream:
+            return stream.read(member.size)
+    if member.sequential:
+        with _reading_in_order:
+            return _part(_kept_tar(member.archive, member.stamp), member.offset, member.size)
+    with Path(member.archive).open("rb") as stream:
+        return _part(stream, member.offset, member.size)
 
-    def close(self) -> None:
-        if self._stream is not None:
-            self._stream.close()
-        self._stream = None
+
+def _part(stream: IO[bytes], offset: int, size: int) -> bytes:
+    stream.seek(offset)
+    return stream.read(size)
 
 
 @contextmanager
@@ -105,9 +128,14 @@ def _is_zip(archive: str) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _open_zip(archive: str, modified: int) -> zipfile.ZipFile:
+def _kept_zip(archive: str, stamp: Stamp) -> zipfile.ZipFile:
     """Kept open, since its directory may take longer to read than a member."""
     return zipfile.ZipFile(archive)
+
+
+@lru_cache(maxsize=1)
+def _kept_tar(archive: str, stamp: Stamp) -> IO[bytes]:
+    return _open_tar(archive)[0]
 
 
 def _open_tar(archive: str) -> tuple[IO[bytes], bool]:
@@ -120,7 +148,9 @@ def _open_tar(archive: str) -> tuple[IO[bytes], bool]:
     return Path(archive).open("rb"), False
 
 
-def _zip_members(archive: str, label: str, limit: int) -> Iterator[tuple[Member, Peek]]:
+def _zip_members(
+    archive: str, stamp: Stamp, label: str, limit: int
+) -> Iterator[tuple[Member, Peek]]:
     with zipfile.ZipFile(archive) as zipped:
 
         def peek(info: zipfile.ZipInfo, size: int) -> bytes:
@@ -130,16 +160,18 @@ def _zip_members(archive: str, label: str, limit: int) -> Iterator[tuple[Member,
         check_size(sum(info.file_size for info in zipped.infolist()), label, limit)
         for place, info in enumerate(zipped.infolist()):
             if not info.is_dir():
-                yield Member(archive, info.filename, place, info.file_size), partial(peek, info)
+                member = Member(archive, info.filename, place, info.file_size, stamp)
+                yield member, partial(peek, info)
 
 
-def _tar_members(archive: str, label: str, limit: int) -> Iterator[tuple[Member, Peek]]:
+def _tar_members(
+    archive: str, stamp: Stamp, label: str, limit: int
+) -> Iterator[tuple[Member, Peek]]:
     stream, sequential = _open_tar(archive)
 
     def peek(member: Member, size: int) -> bytes:
         with _reading(label):
-            stream.seek(member.offset)
-            return stream.read(min(size, member.size))
+            return _part(stream, member.offset, min(size, member.size))
 
     with stream, tarfile.TarFile(fileobj=cast(IO[bytes], _Bounded(stream, label, limit))) as tar:
         for entry in tar:
@@ -147,8 +179,34 @@ def _tar_members(archive: str, label: str, limit: int) -> Iterator[tuple[Member,
             held = tar.getmember(entry.linkname) if entry.islnk() else entry
             if held.isreg():
                 check_size(held.offset_data + held.size, label, limit)
-                member = Member(archive, entry.name, held.offset_data, held.size, sequential)
+                member = Member(archive, entry.name, held.offset_data, held.size, stamp, sequential)
                 yield member, partial(peek, member)
+
+
+def _is_database(path: str) -> bool:
+    """MMseqs2 and Foldseek keep other things in the same layout, so the content decides."""
+    if not os.path.isfile(f"{path}.index"):  # noqa: PTH113 - Path's raises on a long name
+        return False
+    try:
+        with Path(path).open("rb") as stream:
+            return stream.read(len(_FOLDCOMP_MAGIC)) == _FOLDCOMP_MAGIC
+    except OSError:
+        return False
+
+
+def _database_members(database: str, stamp: Stamp) -> Iterator[tuple[Member, Peek]]:
+    """A line of the index has a key, an offset and a size. One of the lookup names a key."""
+    with Path(f"{database}.index").open("rb") as index:
+        places = {key: (int(offset), int(size)) for key, offset, size in map(bytes.split, index)}
+    names = {}
+    if (lookup := Path(f"{database}.lookup")).is_file():
+        with lookup.open("rb") as lines:  # a subset's index may come with the whole lookup
+            rows = (line.rstrip().split(b"\t") for line in lines)
+            names = {key: name for key, name, *_ in rows if key in places}
+    for key, (offset, size) in places.items():
+        name = os.fsdecode(names.get(key, key)).removesuffix(".fcz")
+        member = Member(database, f"{name}.fcz", offset, size, stamp)
+        yield member, lambda size: _FOLDCOMP_MAGIC
 
 
 class _Bounded:

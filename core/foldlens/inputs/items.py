@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -12,7 +12,7 @@ from foldlens.base.files import read_file
 from foldlens.base.output import protect, same_file
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
-from foldlens.inputs.archives import Member, MemberReader
+from foldlens.inputs.archives import Member, read_member
 from foldlens.structure.companions import pae_names, plddt_name, read_pae
 from foldlens.structure.fetch import fetch
 from foldlens.structure.reading import Structure, parse_structure, read_structure
@@ -60,24 +60,21 @@ def read_item(
         return read_structure(item.file if here else item.path)
     model, *others = item.members
     beside = {PurePosixPath(member.name).name: member for member in others}
-    with closing(MemberReader()) as reader:
 
-        def content(member: Member, label: str) -> bytes:
-            return (preloaded or {}).get(member) or reader.read(member, label)
+    def content(member: Member, label: str) -> bytes:
+        return (preloaded or {}).get(member) or read_member(member, label)
 
-        return parse_structure(
-            content(model, item.file),
-            item.file,
-            lambda name: content(beside[name], name) if name in beside else None,
-        )
+    return parse_structure(
+        content(model, item.file),
+        item.file,
+        lambda name: content(beside[name], name) if name in beside else None,
+    )
 
 
 class Preloader:
     """Unpacks compressed tars once for all workers, who would each have to start from the top."""
 
     def __init__(self, items: Sequence[Item]) -> None:
-        self._resources = ExitStack()
-        self._reader = self._resources.enter_context(closing(MemberReader()))
         self._companions: dict[str, set[Member]] = {}
         for member in (each for item in items for each in item.members[1:] if each.sequential):
             self._companions.setdefault(member.archive, set()).add(member)
@@ -91,7 +88,7 @@ class Preloader:
             with suppress(FoldlensError, OSError):
                 model, *others = item.members
                 self._spool_companions(model.archive)
-                loaded[model] = self._reader.read(model, item.file)
+                loaded[model] = read_member(model, item.file)
                 for member in others:
                     if self._spool and member in self._spooled:
                         start, size = self._spooled[member]
@@ -100,16 +97,16 @@ class Preloader:
         return loaded
 
     def close(self) -> None:
-        self._resources.close()
+        if self._spool is not None:
+            self._spool.close()
 
     def _spool_companions(self, archive: str) -> None:
         """A PAE file may lie anywhere in the tar, so all are set aside in a pass of their own."""
         for member in sorted(self._companions.pop(archive, ()), key=lambda each: each.offset):
             if self._spool is None:
-                spool = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the rest
-                self._spool = self._resources.enter_context(spool)
+                self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - until close()
             with suppress(FoldlensError):
-                data = self._reader.read(member, member.name)
+                data = read_member(member, member.name)
                 self._spooled[member] = self._spool.seek(0, os.SEEK_END), self._spool.write(data)
 
 

@@ -1,17 +1,18 @@
 """From files, folders, archives, identifiers and lists of those to the items of a batch."""
 
 # pathlib is several times slower, and would respell the paths that users give.
-# ruff: noqa: PTH110, PTH112, PTH113, PTH118, PTH208
+# ruff: noqa: PTH110, PTH112, PTH113, PTH118, PTH120, PTH208
 
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from foldlens.base.files import os_reason
+from foldlens.base.files import os_reason, read_file, unpack
 from foldlens.base.progress import Progress, no_progress
 from foldlens.base.text import UniqueNames, file_word
 from foldlens.errors import FoldlensError
@@ -19,9 +20,12 @@ from foldlens.inputs.archives import (
     ARCHIVE_ENDINGS,
     Member,
     Peek,
+    Stamp,
     Unreadable,
+    archive_stamp,
     is_archive,
     list_members,
+    read_member,
 )
 from foldlens.inputs.items import Item, companion_names, full_path
 from foldlens.structure.companions import file_stem
@@ -40,6 +44,8 @@ _STRUCTURE_START = re.compile(
 _ALPHAFOLD_CIF = re.compile(r"((?:^|/)AF-[^/]+-model_v\d+)\.cif(\.gz)?$")
 _PEEK_BYTES = 1 << 16
 
+Wanted = Callable[[str], bool]
+
 
 @dataclass(frozen=True)
 class Given:
@@ -51,23 +57,51 @@ class Given:
     problem: str = ""
 
 
-def find_items(requests: Iterable[Given | str], progress: Progress = no_progress) -> list[Item]:
-    """Everything to analyse, in an order that depends on nothing but the requests.
+def find_items(
+    given: Iterable[Given | str],
+    progress: Progress = no_progress,
+    also: Wanted = lambda name: False,
+) -> list[Item]:
+    """Everything to analyse, in an order that depends on nothing but what is given.
 
-    What cannot be read becomes an item too, so that it is reported in its place.
+    What cannot be read becomes an item too, so that it is reported in its place. `also` picks
+    files other than structures, such as graphs, from folders and archives.
     """
     items: list[Item] = []
-    for given in requests:
-        request = Given(given) if isinstance(given, str) else given
+    for each in given:
+        named = Given(each) if isinstance(each, str) else each
         before = len(items)
-        for item in _expand(request):
+        for item in _expand(named, also):
             progress(len(items), 0)
             if item is not None:
-                items.append(replace(item, chain=request.chain, k=request.k))
+                items.append(replace(item, chain=named.chain, k=named.k))
         if len(items) == before:
-            items.append(Item(request.text, problem=f"{request.text} holds no structure files."))
+            items.append(Item(named.text, problem=f"{named.text} holds no structure files."))
     give_names(items)
     return items
+
+
+def item_at(path: str) -> Item:
+    """One file, or one member of an archive, named as in `proteome.tar/member.pdb.gz`."""
+    archive = "" if os.path.lexists(path) else _enclosing_archive(path)
+    if not archive:
+        return Item(path, full_path(path))
+    try:
+        members = _members_by_name(full_path(archive), archive_stamp(archive), archive)
+    except FoldlensError as error:
+        return Item(path, problem=str(error))
+    name = _plain(path[len(archive) + 1 :].replace(os.sep, "/"))
+    if name not in members:
+        return Item(path, problem=f"{archive} holds no file {name}.")
+    return Item(path, members=_with_companions(members[name], members))
+
+
+def read_content(path: str) -> bytes:
+    """The unpacked content of what `item_at` finds."""
+    item = item_at(path)
+    if item.problem:
+        raise FoldlensError(item.problem)
+    return unpack(read_member(item.members[0], path), path) if item.members else read_file(path)
 
 
 def is_structure_file(path: str) -> bool:
@@ -94,22 +128,22 @@ def _looks_like_structure(name: str, peek: Peek) -> bool:
     return _STRUCTURE_START.search(start) is not None
 
 
-def _expand(request: Given) -> Iterator[Item | None]:
+def _expand(given: Given, also: Wanted) -> Iterator[Item | None]:
     """None stands for a file passed over, so that a long search can be cancelled."""
-    text = request.text
-    if request.problem:
-        yield Item(text, problem=request.problem)
+    text = given.text
+    if given.problem:
+        yield Item(text, problem=given.problem)
     elif os.path.isdir(text):
-        yield from _in_folder(text, frozenset())
+        yield from _in_folder(text, frozenset(), also)
     elif is_identifier(text) and not os.path.lexists(text):
         yield Item(text, identifier=text)
     elif is_archive(text):
-        yield from _in_archive(text)
+        yield from _in_archive(text, also)
     else:
-        yield Item(text, full_path(text))
+        yield item_at(text)
 
 
-def _in_folder(folder: str, above: frozenset[str]) -> Iterator[Item | None]:
+def _in_folder(folder: str, above: frozenset[str], also: Wanted) -> Iterator[Item | None]:
     if (real := os.path.realpath(folder)) in above:  # a link back up the tree
         return
     try:
@@ -120,44 +154,71 @@ def _in_folder(folder: str, above: frozenset[str]) -> Iterator[Item | None]:
     for name in names:
         path = os.path.join(folder, name)
         if os.path.isdir(path):
-            yield from _in_folder(path, above | {real})
+            yield from _in_folder(path, above | {real}, also)
         elif os.path.exists(path) and not os.path.isfile(path):  # reading a pipe might never end
             yield None
-        elif is_archive(name):
-            yield from _in_archive(path)
-        elif is_structure_file(path):
+        elif is_archive(path):
+            yield from _in_archive(path, also)
+        elif also(name) or is_structure_file(path):
             yield Item(path, full_path(path))
         else:
             yield None
 
 
-def _in_archive(path: str) -> Iterator[Item | None]:
+def _in_archive(path: str, also: Wanted) -> Iterator[Item | None]:
     models: list[Member] = []
-    others: dict[str, Member] = {}
-    failure = None
+    members: dict[str, Member] = {}
+    nested = []
     try:
         for member, peek in list_members(full_path(path), path):
+            members[_plain(member.name)] = member
             name = member.name.rpartition("/")[2]
-            if not name.startswith(".") and _looks_like_structure(name, peek):
+            if name.startswith("."):
+                pass
+            elif also(name) or _looks_like_structure(name, peek):
                 models.append(member)
-            else:
-                others[member.name] = member
+            elif name.lower().endswith(ARCHIVE_ENDINGS):
+                nested.append(member)
             yield None
     except FoldlensError as error:
-        failure = Item(path, problem=str(error))
+        failure = [Item(path, problem=str(error))]
         if not isinstance(error, Unreadable):  # over the limit: refused whole, and so quickly
-            models.clear()
-    names = {member.name for member in models}
+            models, nested = [], []
+    else:
+        failure = []
+    used = set()
     for member in models:
         # AlphaFold DB's proteomes hold each model twice, and the PDB copy is quicker to read.
-        twin = _ALPHAFOLD_CIF.sub(r"\1.pdb\2", member.name)
-        if twin == member.name or twin not in names:
-            folder, slash, name = member.name.rpartition("/")
-            beside = (folder + slash + each for each in companion_names(name) if others)
-            members = (member, *(others[each] for each in beside if each in others))
-            yield Item(f"{path}/{member.name.removeprefix('./')}", members=members)
-    if failure:
-        yield failure
+        twin = _ALPHAFOLD_CIF.sub(r"\1.pdb\2", name := _plain(member.name))
+        if twin == name or twin not in members:
+            together = _with_companions(member, members if len(members) > len(models) else {})
+            used.update(together[1:])
+            yield Item(f"{path}/{name}", members=together)
+    for file in (f"{path}/{_plain(member.name)}" for member in nested if member not in used):
+        yield Item(file, problem=f"{file} is an archive within an archive: unpack the outer one.")
+    yield from failure
+
+
+def _plain(name: str) -> str:
+    return name.removeprefix("./")
+
+
+def _with_companions(model: Member, members: Mapping[str, Member]) -> tuple[Member, ...]:
+    folder, slash, name = _plain(model.name).rpartition("/")
+    beside = (folder + slash + each for each in companion_names(name)) if members else ()
+    return model, *(members[each] for each in beside if each in members)
+
+
+def _enclosing_archive(path: str) -> str:
+    while path != (path := os.path.dirname(path)):
+        if os.path.lexists(path):
+            return path if os.path.isfile(path) and is_archive(path) else ""
+    return ""
+
+
+@lru_cache(maxsize=4)
+def _members_by_name(archive: str, stamp: Stamp, label: str) -> dict[str, Member]:
+    return {_plain(member.name): member for member, _ in list_members(archive, label)}
 
 
 def give_names(items: list[Item]) -> None:
@@ -176,8 +237,8 @@ def give_names(items: list[Item]) -> None:
 def _place(item: Item) -> Sequence[str]:
     if item.members:
         archive, inside = item.members[0].archive, item.members[0].name
-        ending = next(each for each in ARCHIVE_ENDINGS if archive.lower().endswith(each))
-        parts = [*Path(archive[: -len(ending)]).parts, *re.split(r"[/\\]", inside)]
+        ending = next((each for each in ARCHIVE_ENDINGS if archive.lower().endswith(each)), "")
+        parts = [*Path(archive[: len(archive) - len(ending)]).parts, *re.split(r"[/\\]", inside)]
     else:
         parts = list(Path(item.path).parts) or [item.identifier]
     return [
