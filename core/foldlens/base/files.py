@@ -1,16 +1,31 @@
 """Reading files within a size limit."""
 
-import gzip
 import io
+import lzma
 import os
+import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
+
+from xopen import isal_zlib, xopen, zlib_ng  # type: ignore[attr-defined]
 
 from foldlens.errors import FoldlensError
 
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
+
 MAX_FILE_BYTES = 500_000_000
+PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
+UNPACKING_ERRORS: tuple[type[Exception], ...] = (
+    *(OSError, EOFError, lzma.LZMAError, ZstdError),
+    *(each.error for each in (zlib, isal_zlib, zlib_ng) if each),
+)
 _CHUNK_BYTES = 16_000_000
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
@@ -20,7 +35,7 @@ def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
 
 
 def read_file(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    """A file's content, unpacked if it is gzipped."""
+    """A file's content, unpacked if it is compressed."""
     try:
         with Path(path).open("rb") as stream:
             size = os.fstat(stream.fileno()).st_size
@@ -34,19 +49,42 @@ def read_file(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def unpack(data: bytes, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
-    """The data itself or, if it is gzipped, what it holds."""
+    """The data itself or, if it is compressed, what it holds."""
     check_size(len(data), name, limit)
-    if not data.startswith(_GZIP_MAGIC):
-        return data
+    packed = io.BytesIO(data)
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            head = stream.read(min(_CHUNK_BYTES, limit))
+        with unpacking(packed) as stream:
+            if stream is packed:
+                return data
+            head = stream.read(_CHUNK_BYTES)
+            size = len(head)
             # Measure the rest before keeping it, so that a refusal costs no memory.
-            while stream.read(_CHUNK_BYTES):
-                check_size(stream.tell(), name, limit)
-            return head if stream.tell() == len(head) else gzip.decompress(data)
-    except (OSError, EOFError, zlib.error) as error:
-        raise FoldlensError(f"{name} is a truncated or damaged gzip file.") from error
+            while size <= limit and (more := len(stream.read(_CHUNK_BYTES))):
+                size += more
+        check_size(size, name, limit)
+        if size == len(head):
+            return head
+        with unpacking(io.BytesIO(data)) as stream:
+            return stream.read(size)
+    except UNPACKING_ERRORS as error:
+        raise FoldlensError(f"{name} is a truncated or damaged compressed file.") from error
+
+
+def unpacking(stream: BinaryIO) -> BinaryIO:
+    """A stream of what `stream` holds, or `stream` itself if that is not compressed.
+
+    The content decides, unless the stream has a `name` with one of PACKED_ENDINGS.
+    """
+    return xopen(stream, "rb", threads=0)
+
+
+@contextmanager
+def open_unpacked(path: str | Path) -> Iterator[BinaryIO]:
+    """A file as a stream, unpacked as it is read. Reading may raise UNPACKING_ERRORS."""
+    with Path(path).open("rb") as file:
+        file.raw.name = ""  # browsers unpack a download and leave its .gz
+        with unpacking(file) as stream:
+            yield stream
 
 
 def os_reason(error: OSError) -> str:
