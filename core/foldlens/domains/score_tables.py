@@ -8,7 +8,7 @@ from foldlens.base.tables import Row, Table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.scoring import Score, score
 from foldlens.errors import FoldlensError
-from foldlens.structure.companions import file_stem
+from foldlens.structure.formats import file_stem
 from foldlens.structure.reading import read_structure
 
 

@@ -1,5 +1,6 @@
 """What a residue name stands for."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import gemmi
@@ -22,6 +23,20 @@ _SIMULATION_NAMES = {
 NEVER_AMINO_ACIDS = frozenset(
     {"CA", "CAL", "CA2", "CA2+", "CA+2", "ACE", "NME", "NMA", "NAC", "DUM"}
 )
+# A fluorescent protein's chromophore is one residue, with no C-alpha, made from three.
+_CHROMOPHORES = {
+    "CRO": "TYG",
+    "CR2": "GYG",
+    "GYS": "SYG",
+    "CSY": "SYG",
+    "CRF": "TWG",
+    "SWG": "SWG",
+    "NRQ": "MYG",
+    "CH6": "MYG",
+    "CRQ": "QYG",
+    "GYC": "CYG",
+    "CR8": "HYG",
+}
 _NUCLEOTIDES = frozenset({"A", "C", "G", "U", "N", "DA", "DC", "DG", "DT", "DN"})
 
 
@@ -37,6 +52,11 @@ def one_letter(name: str) -> str:
         return one_letter(name[1:])
     known = gemmi.find_tabulated_residue(name)
     return known.one_letter_code.upper().replace(" ", "X") if known.is_amino_acid() else ""
+
+
+def spell(names: Iterable[str]) -> str:
+    """The sequence that a gene would give for a header's list of residues."""
+    return "".join([_CHROMOPHORES.get(name) or one_letter(name) or "X" for name in names])
 
 
 def is_standard(name: str) -> bool:

@@ -14,11 +14,6 @@ _TYPES = {1: "<i1", 2: "<i2", 3: "<i4", 4: "<u1", 5: "<u2", 6: "<u4", 32: "<f4",
 _MASKED = (".", "?")
 
 
-def is_binary_cif(data: bytes) -> bool:
-    """Whether the data opens as a small MessagePack map, which no text does."""
-    return 0x81 <= data[0] <= 0x8F and b"dataBlocks" in data
-
-
 def to_document(data: bytes) -> cif.Document:
     """Decode every category of every block."""
     import msgpack

@@ -14,8 +14,9 @@ from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import three_letters
 from foldlens.structure.records import AtomRecords
 
+CA_STEP = 3.8
+"""Å between successive C-alphas."""
 BONDED_CA_DISTANCE = 4.3
-"""Å. Successive C-alphas lie 3.8 Å apart."""
 
 # Hydrogen, deuterium, and the pseudo-atoms of NMR and simulation. Names decide, because element
 # columns are often missing or wrong.
@@ -66,6 +67,7 @@ class StoredDomains:
     titles: tuple[str, ...]
     method: str
     confidence: float | None
+    colours: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,10 @@ class Chain:
     residue_names: NDArray[np.str_] = field(repr=False)
     b_factors: Floats = field(repr=False)
     """The C-alphas' B column, whatever it means."""
+    molecule: str = ""
+    """The file's name for what this chain is, such as "heavy chain". May be empty."""
+    full_sequence: str = field(default="", repr=False)
+    """As the header lists it, which may be stale or absent. `gaps.find_gaps` checks it."""
     plddt: Floats | None = field(default=None, repr=False)
     """From 0 to 100, and only for a prediction."""
     pae: NDArray[np.float32] | None = field(default=None, repr=False)

@@ -15,13 +15,13 @@ from foldlens.base.files import check_size
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import is_standard
 from foldlens.structure.chain import Chain, as_text
+from foldlens.structure.formats import file_stem
 from foldlens.structure.records import AtomRecords
 from foldlens.structure.residues import residue_runs
 
 Beside = Callable[[str], bytes | None]
 """Gives the content of the file of that name in a model's folder, or None if there is none."""
 
-_EXTENSION = re.compile(r"(\.(pdb|ent|cif|mmcif|bcif))?(\.gz)?$", re.IGNORECASE)
 _PAE_NAMES = (
     (r"-model_(v\d+)$", r"-predicted_aligned_error_\1"),  # AlphaFold DB
     (r"_(?:un)?relaxed_", "_scores_"),  # ColabFold
@@ -32,11 +32,6 @@ _PAE_NAMES = (
     (r"$", ""),
 )
 _PAE_KEYS = ("predicted_aligned_error", "pae")
-
-
-def file_stem(name: str) -> str:
-    """A structure file's name without its extensions."""
-    return _EXTENSION.sub("", name, count=1)
 
 
 def pae_names(model_name: str) -> list[str]:

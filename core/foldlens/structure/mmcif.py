@@ -7,8 +7,9 @@ from gemmi import cif
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.errors import FoldlensError
+from foldlens.structure.amino_acids import spell
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.records import AtomRecords, Source, Texts
+from foldlens.structure.records import AtomRecords, Molecule, Source, Texts
 
 MAX_VALUE_LENGTH = 80
 _HASH_BEFORE_ATOMS = re.compile(rb"\n# *\r?\nloop_\s+_atom_site\.")
@@ -47,6 +48,7 @@ def read_mmcif(text: bytes, document: cif.Document) -> Source:
         text=text,
         records=_atom_records(block),
         title=title,
+        molecules=_molecules(block),
         cell=cell if np.isfinite(cell).all() else None,
         experimental=is_experimental(method),
         predicted=has_metric or PREDICTORS.search(f"{title} {software}") is not None,
@@ -66,6 +68,32 @@ def _is_cut_short(text: bytes, block: cif.Block) -> bool:
 
 def _joined(block: cif.Block, tag: str) -> str:
     return " ".join(map(cif.as_string, block.find_values(tag)))
+
+
+def _molecules(block: cif.Block) -> dict[bytes, Molecule]:
+    def rows(category: str, *tags: str) -> list[list[str]]:
+        return [list(map(cif.as_string, row)) for row in block.find(category, list(tags))]
+
+    names = dict(rows("_entity.", "id", "pdbx_description"))
+    sequences = {
+        entity: re.sub("[^A-Z]", "", letters)
+        for entity, letters in rows("_entity_poly.", "entity_id", "pdbx_seq_one_letter_code_can")
+    }
+    if not sequences or not all(each.strip("X") for each in sequences.values()):
+        listed: dict[str, dict[str, str]] = {}
+        for entity, number, name in rows("_entity_poly_seq.", "entity_id", "num", "mon_id"):
+            listed.setdefault(entity, {}).setdefault(number, name)
+        sequences |= {entity: spell(each.values()) for entity, each in listed.items()}
+    by_entity = {
+        entity: Molecule(" ".join(names.get(entity, "").split()), sequences.get(entity, ""))
+        for entity in {*names, *sequences}
+    }
+    return {
+        chain.encode(): by_entity[entity]
+        for entity, chains in rows("_entity_poly.", "entity_id", "pdbx_strand_id")
+        for chain in re.split(r"[,\s]+", chains)
+        if entity in by_entity
+    } | {entity.encode(): molecule for entity, molecule in by_entity.items()}
 
 
 def _column(block: cif.Block, count: int, *tags: str) -> Texts:
@@ -115,6 +143,7 @@ def _atom_records(block: cif.Block) -> AtomRecords:
         occupancy=_numbers(block, count, "occupancy"),
         b_factor=_numbers(block, count, "B_iso_or_equiv"),
         element=column("type_symbol"),
+        entity=column("label_entity_id", "auth_asym_id", "label_asym_id"),
         hetero=~in_sequence if tells_polymers else column("group_PDB") == b"HETATM",
         model=np.argsort(np.argsort(first_seen))[model],
         piece=_run_numbers(column("label_asym_id")),

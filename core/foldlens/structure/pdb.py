@@ -7,14 +7,17 @@ from numpy.typing import NDArray
 
 from foldlens.base.arrays import Indices, Mask
 from foldlens.errors import FoldlensError
+from foldlens.structure.amino_acids import spell
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.records import AtomRecords, Source, Texts
+from foldlens.structure.records import AtomRecords, Molecule, Source, Texts
 
 MAX_LINES = 7_000_000
 _WIDTH = 80
 _BLANK = ord(" ")
 _END_OF_COORDINATES = 54
 _COMMON_RESIDUES = [b"ALA", b"GLY", b"LEU", b"SER", b"VAL", b"UNK"]
+_SEQRES = re.compile(r"\nSEQRES *\d+ +(?:(\S{1,4}?) *)??\d+ +([A-Za-z].*|\d\w*[A-Z].*)")
+_LINE_NUMBER = re.compile(r" \d\w{3}[ \dA-Z][ \d]{2}\d\s*$")  # columns 73-80 before 1996
 
 Grid = NDArray[np.uint8]
 
@@ -41,6 +44,7 @@ def read_pdb(text: bytes) -> Source:
         text=text,
         records=_atom_records(grid, kinds, atom_lines),
         title=title,
+        molecules=_molecules(header),
         cell=_cell(header),
         experimental=refined or is_experimental(method),
         predicted=PREDICTORS.search(header) is not None,
@@ -82,6 +86,7 @@ def _atom_records(grid: Grid, kinds: Texts, atom_lines: Indices) -> AtomRecords:
         occupancy=_columns(atoms, 54, 60),
         b_factor=_columns(atoms, 60, 66),
         element=_columns(atoms, 76, 78),
+        entity=chain,
         hetero=atoms[:, 0] == ord("H"),
         model=_models(atoms, kinds, atom_lines),
         piece=np.cumsum((kinds == b"TER ") | (kinds == b"END "))[atom_lines],
@@ -112,7 +117,27 @@ def _is_cut_short(text: bytes, lines: list[bytes], header: str) -> bool:
 
 def _record(header: str, name: str) -> str:
     """The text of a record, with its continuation lines."""
-    return " ".join(" ".join(re.findall(f"^{name:<6}.{{4}}(.*)", header, re.MULTILINE)).split())
+    lines = re.findall(f"\n{name:<6}.{{4}}(.*)", f"\n{header}")
+    text = " ".join(" ".join(_LINE_NUMBER.sub("", line) for line in lines).split())
+    return re.sub(r"(?<=\w-) ", "", text)  # a line may break after a hyphen
+
+
+def _molecules(header: str) -> dict[bytes, Molecule]:
+    """By chain name, from COMPND and SEQRES."""
+    listed: dict[str, list[str]] = {}
+    for chain, names in _SEQRES.findall(f"\n{header}"):
+        listed.setdefault(chain or "", []).extend(_LINE_NUMBER.sub("", names).split())
+    compound = _record(header, "COMPND")
+    # Before 1996 the record was one name in free text.
+    named = dict.fromkeys([*listed, ""], compound) if ":" not in compound else {}
+    for molecule in compound.split("MOL_ID:"):
+        name, chains = (re.search(rf"\b{key}:([^;]*)", molecule) for key in ("MOLECULE", "CHAIN"))
+        if name and chains:
+            named |= dict.fromkeys(re.findall(r"\w+", chains[1]), name[1].strip())
+    return {
+        chain.encode(): Molecule(named.get(chain, ""), spell(listed.get(chain, ())))
+        for chain in {*listed, *named}
+    }
 
 
 def _cell(header: str) -> tuple[float, ...] | None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from foldlens.base.files import read_file, unpack
 from foldlens.errors import FoldlensError
-from foldlens.structure import annotation, binary_cif, companions
+from foldlens.structure import annotation, binary_cif, formats
 from foldlens.structure.chain import Chain
 from foldlens.structure.companions import Beside
 from foldlens.structure.confidence import BColumn
@@ -56,7 +56,7 @@ class Structure:
     @property
     def stem(self) -> str:
         """The file's name without folder or extensions."""
-        return companions.file_stem(Path(self.path).name)
+        return formats.file_stem(Path(self.path).name)
 
     @property
     def model_count(self) -> int:
@@ -127,7 +127,7 @@ def _read_source(data: bytes) -> Source:
         raise FoldlensError("it is empty")
     if data[257:262] == b"ustar":  # its members' atoms would otherwise run together
         raise FoldlensError("it is a tar archive, not one structure")
-    if binary_cif.is_binary_cif(data):
+    if formats.is_binary_cif(data):
         document = binary_cif.to_document(data)
         return read_mmcif(document.as_string().encode(), document)
     return read_mmcif(data, read_document(data)) if _STARTS_AS_CIF.match(data) else read_pdb(data)

@@ -4,6 +4,7 @@ Libraries regroup atoms by residue name and number as they read. That merges cha
 whose numbers repeat, and loses which line an atom came from, which an annotated copy needs.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,6 +39,8 @@ class AtomRecords:
     b_factor: Texts
     element: Texts
     """As written, so often blank."""
+    entity: Texts
+    """A key of `Source.molecules`: the `label_entity_id`, or else the chain's name."""
     hetero: Mask
     """The file does not vouch for this atom being in a polymer."""
     model: Indices
@@ -75,6 +78,14 @@ class AtomRecords:
             raise FoldlensError("some residue numbers are not numbers") from error
 
 
+@dataclass(frozen=True)
+class Molecule:
+    """What a header says of one kind of chain. Either may be empty."""
+
+    name: str = ""
+    sequence: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """A coordinate file's text, its atoms, and what its header says."""
@@ -84,6 +95,7 @@ class Source:
     """Unpacked, and without a byte-order mark. BinaryCIF is held as mmCIF."""
     records: AtomRecords
     title: str
+    molecules: Mapping[bytes, Molecule]
     cell: tuple[float, ...] | None
     """Three lengths and three angles."""
     experimental: bool

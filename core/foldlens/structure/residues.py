@@ -14,7 +14,7 @@ from foldlens.base.arrays import Indices, Mask
 from foldlens.structure.amino_acids import NEVER_AMINO_ACIDS, one_letter
 from foldlens.structure.chain import Chain, Origin, as_text, bonded_to_next
 from foldlens.structure.plausibility import find_problem
-from foldlens.structure.records import AtomRecords, Source
+from foldlens.structure.records import AtomRecords, Molecule, Source
 
 _SAME_PLACE = 2.0  # Å between two conformers' C-alphas
 _SHORTEST_PEPTIDE = 3  # fewer bonded HETATM residues are a ligand, as in the wwPDB
@@ -106,6 +106,7 @@ def build_chains(source: Source, model: int) -> tuple[list[Chain], bool]:
         runs = np.concatenate([found.runs[members], stray_runs])
         rows = np.concatenate([np.arange(len(members)), stray_rows])
         ca, numbers = found.ca[members], found.numbers[members]
+        molecule = source.molecules.get(records.entity[found.alphas[members[0]]], Molecule())
         chains.append(
             Chain(
                 name=name,
@@ -116,6 +117,8 @@ def build_chains(source: Source, model: int) -> tuple[list[Chain], bool]:
                 insertion_codes=found.codes[members],
                 residue_names=found.names[members],
                 b_factors=records.b_factors(found.alphas[members]),
+                molecule=molecule.name,
+                full_sequence=molecule.sequence,
                 origin=Origin(records, rows, starts[runs], stops[runs]),
                 problem=find_problem(ca, numbers, source.cell),
             )
