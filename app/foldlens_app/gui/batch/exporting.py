@@ -15,7 +15,7 @@ from foldlens.batch.work import FolderExport, Settings
 from foldlens.export.options import BValues, ExportOptions
 from foldlens.export.reports import DOMAINS_COLUMNS, classify_columns
 from foldlens.inputs.items import Item, protect_items
-from foldlens_app.gui.batch.rows import Row, one_for_each_chain
+from foldlens_app.gui.batch.rows import ResultRow, one_for_each_chain
 from foldlens_app.gui.batch.table import RowsModel
 from foldlens_app.gui.batch.work import export_files
 from foldlens_app.gui.common.jobs import Job, Reporter
@@ -63,19 +63,19 @@ class ExportMenu(QMenu):
         self._export_table("domains", header, lambda rows: [row.domain_line for row in rows])
 
     def _export_chains(self) -> None:
-        def lines(rows: list[Row]) -> list[str]:
+        def lines(rows: list[ResultRow]) -> list[str]:
             return [row.chain_line for row in one_for_each_chain(rows)]
 
         self._export_table("chains", format_row(DOMAINS_COLUMNS), lines)
 
     def _export_problems(self) -> None:
-        def lines(rows: list[Row]) -> list[str]:
+        def lines(rows: list[ResultRow]) -> list[str]:
             return [format_row([row.item.file, row.problem]) for row in rows if row.problem]
 
         self._export_table("problems", format_row(["file", "problem"]), lines)
 
     def _export_table(
-        self, name: str, header: str, lines: Callable[[list[Row]], list[str]]
+        self, name: str, header: str, lines: Callable[[list[ResultRow]], list[str]]
     ) -> None:
         path = ask_save_path(self._owner, f"Export the {name}", f"{name}.tsv", "Table (*.tsv)")
         rows, items = self._results.shown(), self.items

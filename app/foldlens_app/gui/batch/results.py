@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter
 
 from foldlens.base.text import counted
-from foldlens_app.gui.batch.rows import MOST_DOMAINS, ClassNames, Filter, Level, Row
+from foldlens_app.gui.batch.rows import MOST_DOMAINS, ClassLevel, ClassNames, Filter, ResultRow
 from foldlens_app.gui.batch.summary import Summary
 from foldlens_app.gui.batch.table import ResultsTable, RowsModel
 from foldlens_app.gui.common.widgets import (
@@ -77,7 +77,7 @@ class Results(QSplitter):
         self.summary.show_own_model(with_own_model)
         self.settle()
 
-    def add(self, rows: list[Row], names: ClassNames) -> None:
+    def add(self, rows: list[ResultRow], names: ClassNames) -> None:
         self._problems += sum(bool(each.problem) for each in rows)
         self.model.extend(rows, names)
         self._describe()
@@ -93,7 +93,7 @@ class Results(QSplitter):
     def _pick_domains(self, count: int) -> None:
         self._filter(domains=None if self.model.filter.domains == count else count)
 
-    def _pick_class(self, level: Level, group: str) -> None:
+    def _pick_class(self, level: ClassLevel, group: str) -> None:
         self._filter(group=None if self.model.filter.group == (level, group) else (level, group))
 
     def _drop_class(self) -> None:

@@ -20,7 +20,7 @@ MOST_DOMAINS = 8
 """Chains with more are counted with these."""
 
 
-class Row(NamedTuple):
+class ResultRow(NamedTuple):
     """A domain, a chain with no domain, or a problem. It is flat, as there may be 100,000."""
 
     number: int
@@ -49,7 +49,7 @@ class Row(NamedTuple):
 
 
 ClassNames = dict[tuple[int, str], str]
-"""By a scheme's place in `Row.codes`, and a code."""
+"""By a scheme's place in `ResultRow.codes`, and a code."""
 
 
 def describe_class(names: ClassNames, scheme: int, code: str) -> str:
@@ -60,13 +60,13 @@ def describe_class(names: ClassNames, scheme: int, code: str) -> str:
 
 def make_rows(
     number: int, item: Item, outcome: ItemResult, models: int, names: ClassNames
-) -> list[Row]:
+) -> list[ResultRow]:
     """An item's rows. The names of their classes are added to `names`."""
     name = Path(item.file).name or item.file
     file = one_line(str(PurePosixPath(item.name).parent / name))
     rows = []
     for report in outcome.chains:
-        chain = Row(
+        chain = ResultRow(
             number,
             item,
             file,
@@ -104,11 +104,13 @@ def make_rows(
         one_line(each.removeprefix(f"{item.file}: ").replace(item.file, name))
         for each in outcome.problems
     ]
-    return rows + [Row(number, item, file, f"{file} {each}".lower(), each) for each in problems]
+    return rows + [
+        ResultRow(number, item, file, f"{file} {each}".lower(), each) for each in problems
+    ]
 
 
 @dataclass(frozen=True)
-class Level:
+class ClassLevel:
     """A way to group domains by their call."""
 
     title: str
@@ -126,7 +128,7 @@ class Level:
 
 DEEPEST = 4
 LEVELS = tuple(
-    Level(f"{name} {level}", scheme, depth)
+    ClassLevel(f"{name} {level}", scheme, depth)
     for scheme, (name, levels) in enumerate(
         [
             ("CATH", ["class", "architecture", "topology", "superfamily"]),
@@ -135,7 +137,7 @@ LEVELS = tuple(
     )
     for depth, level in enumerate(levels, start=1)
 )
-OWN_LEVEL = Level("Your model's classes", 2, None)
+OWN_LEVEL = ClassLevel("Your model's classes", 2, None)
 
 
 @dataclass(frozen=True)
@@ -143,9 +145,9 @@ class Filter:
     text: str = ""
     problems_only: bool = False
     domains: int | None = None
-    group: tuple[Level, str] | None = None
+    group: tuple[ClassLevel, str] | None = None
 
-    def apply(self, rows: Sequence[Row], start: int = 0) -> Indices:
+    def apply(self, rows: Sequence[ResultRow], start: int = 0) -> Indices:
         """The places of the rows that pass, from `start` on."""
         kept: Sequence[int] = range(start, len(rows))
         for word in self.text.lower().split():
@@ -166,18 +168,18 @@ class Filter:
         return np.array(kept, dtype=np.intp)
 
 
-def one_for_each_chain(rows: Sequence[Row]) -> list[Row]:
+def one_for_each_chain(rows: Sequence[ResultRow]) -> list[ResultRow]:
     return list({(row.number, row.chain): row for row in rows if not row.problem}.values())
 
 
-def count_domains(rows: Sequence[Row]) -> list[int]:
+def count_domains(rows: Sequence[ResultRow]) -> list[int]:
     """How many chains have 0, 1, 2… domains."""
     domains = [row.domains for row in one_for_each_chain(rows)]
     counts = np.minimum(np.array(domains, dtype=np.intp), MOST_DOMAINS)
     return [int(count) for count in np.bincount(counts, minlength=MOST_DOMAINS + 1)]
 
 
-def count_classes(rows: Sequence[Row], level: Level) -> Counter[str]:
+def count_classes(rows: Sequence[ResultRow], level: ClassLevel) -> Counter[str]:
     counts = Counter[str]()
     for code, count in Counter([row.codes[level.scheme] for row in rows if row.domain]).items():
         counts[level.group(code)] += count

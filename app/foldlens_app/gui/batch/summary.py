@@ -14,7 +14,7 @@ from foldlens_app.gui.batch.rows import (
     LEVELS,
     MOST_DOMAINS,
     OWN_LEVEL,
-    Level,
+    ClassLevel,
     count_classes,
     count_domains,
     describe_class,
@@ -104,7 +104,7 @@ class _Bars(Plot):
 class Summary(QWidget):
     domains_picked = Signal(int)
     class_picked = Signal(object, str)
-    """A Level, and a class at that level."""
+    """A ClassLevel, and a class at that level."""
 
     def __init__(self, results: RowsModel) -> None:
         super().__init__()
@@ -153,14 +153,14 @@ class Summary(QWidget):
         labels = [self.describe(level, group) for group in shown]
         self.classes.show_rows(labels, list(shown.values()))
 
-    def describe(self, level: Level, group: str) -> str:
+    def describe(self, level: ClassLevel, group: str) -> str:
         return describe_class(self._results.names, level.scheme, group) or _UNCALLED
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.refresh_soon()
 
-    def _level(self) -> Level:
+    def _level(self) -> ClassLevel:
         return (*LEVELS, OWN_LEVEL)[self.level.currentIndex()]
 
     def _pick_class(self, place: int) -> None:

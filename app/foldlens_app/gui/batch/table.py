@@ -26,7 +26,7 @@ from PySide6.QtWidgets import (
 from foldlens.base.arrays import Indices
 from foldlens.base.tables import format_row
 from foldlens.base.text import percent
-from foldlens_app.gui.batch.rows import ClassNames, Filter, Row, describe_class, sort_keys
+from foldlens_app.gui.batch.rows import ClassNames, Filter, ResultRow, describe_class, sort_keys
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.widgets import plain_tooltip
 
@@ -45,7 +45,7 @@ class Column:
     tip: str
     letters: int
     """Its width."""
-    value: Callable[[Row], Any]
+    value: Callable[[ResultRow], Any]
     """What it is sorted by."""
     number: Callable[[Any], str] | None = None
     """Writes the value, if that is a number."""
@@ -83,16 +83,16 @@ class RowsModel(QAbstractTableModel):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[Row] = []
+        self.rows: list[ResultRow] = []
         self.names: ClassNames = {}
         self.filter = Filter()
         self._shown: Indices = np.empty(0, dtype=np.intp)
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
 
-    def row_at(self, position: int) -> Row:
+    def row_at(self, position: int) -> ResultRow:
         return self.rows[int(self._shown[position])]
 
-    def shown(self) -> list[Row]:
+    def shown(self) -> list[ResultRow]:
         return list(map(self.rows.__getitem__, self._shown.tolist()))
 
     def clear(self) -> None:
@@ -100,7 +100,7 @@ class RowsModel(QAbstractTableModel):
         self.rows, self.names, self._shown = [], {}, self._shown[:0]
         self.endResetModel()
 
-    def extend(self, rows: list[Row], names: ClassNames) -> None:
+    def extend(self, rows: list[ResultRow], names: ClassNames) -> None:
         self.names.update(names)
         self.rows += rows
         passing = self.filter.apply(self.rows, len(self.rows) - len(rows))
@@ -168,7 +168,7 @@ class RowsModel(QAbstractTableModel):
             return plain_tooltip(row.item.file if place == _FILE else row.problem or text)
         return text
 
-    def in_full(self, row: Row) -> str:
+    def in_full(self, row: ResultRow) -> str:
         """What the columns may have had to cut short."""
         calls = [
             f"{column.title}: {self.text(row, place)}"
@@ -177,7 +177,7 @@ class RowsModel(QAbstractTableModel):
         ]
         return "   ·   ".join(filter(None, [row.file, row.problem, row.chopping, *calls]))
 
-    def text(self, row: Row, place: int) -> str:
+    def text(self, row: ResultRow, place: int) -> str:
         column = COLUMNS[place]
         value = column.value(row)
         if value is None or (column.scheme is not None and not row.domain):
@@ -257,7 +257,7 @@ class ResultsTable(QTableView):
             self.setColumnHidden(place, not shown)
         self._share_width()
 
-    def current_row(self) -> Row | None:
+    def current_row(self) -> ResultRow | None:
         index = self.currentIndex()
         return self.results.row_at(index.row()) if index.isValid() else None
 

@@ -15,7 +15,7 @@ from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item
 from foldlens.inputs.listing import Given, find_items, give_names, is_structure_file
 from foldlens.inputs.lists import LIST_ENDINGS, read_list
-from foldlens_app.gui.batch.rows import ClassNames, Row, make_rows
+from foldlens_app.gui.batch.rows import ClassNames, ResultRow, make_rows
 from foldlens_app.gui.common.jobs import Reporter
 
 _WORKERS = Workers(isolated=True)
@@ -28,7 +28,7 @@ class Delivery:
     """What has come of the next few items."""
 
     items: int = 0
-    rows: list[Row] = field(default_factory=list)
+    rows: list[ResultRow] = field(default_factory=list)
     names: ClassNames = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     ahead: int = 0

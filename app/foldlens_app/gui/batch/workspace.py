@@ -1,7 +1,7 @@
 """The Batch workspace: adding inputs starts their analysis, and rows stream in."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from foldlens_app.gui.batch.choices import Choices
 from foldlens_app.gui.batch.dialogs import ListDialog
 from foldlens_app.gui.batch.exporting import ExportMenu
 from foldlens_app.gui.batch.results import Results
-from foldlens_app.gui.batch.rows import Row
+from foldlens_app.gui.batch.rows import ResultRow
 from foldlens_app.gui.common import widgets
 from foldlens_app.gui.common.jobs import Job
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row, show_error
@@ -73,6 +73,12 @@ class BatchWorkspace(QWidget):
         if self._items and str(Path(path).absolute()) in self.exports.settings.models:
             self._start_over()  # the rows on show came from the model that this one replaced
             self._analyse()
+
+    def may_quit(self, retry: Callable[[], object]) -> bool:
+        if self.busy:
+            return widgets.confirm(self, "A batch is still running.", "Stop and Quit")
+        question = "The Batch table will be lost."
+        return not self.results.model.rows or widgets.confirm(self, question, "Quit")
 
     def shutdown(self) -> None:
         for job in (self._finding, self._analysing, self._opening, self.exports.job):
@@ -234,7 +240,7 @@ class BatchWorkspace(QWidget):
         self.resume.setVisible(not self.busy and self._done < len(self._items))
         self.export.setEnabled(bool(self.results.model.rows) and not self.exports.job.busy)
 
-    def _open(self, chosen: Row) -> None:
+    def _open(self, chosen: ResultRow) -> None:
         item, method = chosen.item, self.exports.settings.method or ""
 
         def show(structure: Structure) -> None:
