@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -106,7 +106,8 @@ def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) 
 
             path = settings.export.path(item)
             make_folder(path.parent)
-            written = export(structure, analyses, path, settings.export.options)
+            options = replace(settings.export.options, only=item.only)
+            written = export(structure, analyses, path, options)
             result.written.extend(map(str, written))
         if settings.job:
             result.data = settings.job(item, structure, analyses)

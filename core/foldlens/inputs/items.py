@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -13,6 +13,7 @@ from foldlens.base.output import protect, same_file
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import Member, read_member
+from foldlens.structure.chain import StoredDomains
 from foldlens.structure.companions import pae_names, plddt_name, read_pae
 from foldlens.structure.fetch import fetch
 from foldlens.structure.reading import Structure, parse_structure, read_structure
@@ -36,6 +37,10 @@ class Item:
     problem: str = ""
     name: str = ""
     """Where its exports go within a folder, less the extension. No two items share one."""
+    only: frozenset[tuple[str, int]] | None = None
+    """The domains that get files of their own, by chain key and place, if not all do."""
+    domains: tuple[tuple[str, StoredDomains], ...] = ()
+    """By chain key. They count as if the file recorded them."""
 
 
 def full_path(path: str) -> str:
@@ -50,6 +55,14 @@ def read_item(
     item: Item, preloaded: Preloaded | None = None, progress: Progress = no_progress
 ) -> Structure:
     """An item's structure, with its PAE."""
+    structure = _read(item, preloaded, progress)
+    if not (given := dict(item.domains)):
+        return structure
+    chains = (replace(each, stored=given.get(each.key, each.stored)) for each in structure.chains)
+    return replace(structure, chains=tuple(chains))
+
+
+def _read(item: Item, preloaded: Preloaded | None, progress: Progress) -> Structure:
     if item.problem:
         raise FoldlensError(item.problem)
     if item.identifier:

@@ -97,10 +97,17 @@ class ExportMenu(QMenu):
         options = ExportOptions(per_domain, BValues.FROM_PLDDT if converts else BValues.KEEP)
         target, everything = FolderExport(folder, extension, options), self.items
         settings = replace(self.settings, export=target)
-        shown = {row.number for row in self._results.shown() if not row.problem}
+        shown: dict[int, set[tuple[str, int]]] = {}
+        for row in self._results.shown():
+            if not row.problem:
+                shown.setdefault(row.number, set()).add((row.chain, row.place))
+        by_domain = per_domain or extension == ".fasta"
 
         def write(report: Reporter) -> tuple[int, list[str]]:
-            chosen = [everything[number] for number in sorted(shown)]
+            chosen = [
+                replace(everything[number], only=frozenset(shown[number]) if by_domain else None)
+                for number in sorted(shown)
+            ]
             target.prepare(everything)  # rows that are filtered out are inputs too
             return export_files(chosen, settings, report)
 
