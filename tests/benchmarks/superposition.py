@@ -1,0 +1,133 @@
+"""Structural alignment beside TM-align (Debian's `tm-align`), on pairs of CATH domains.
+
+    python tests/benchmarks/superposition.py CORPUS [--split test] [--pairs 1000] [--cache FILE]
+
+Times are CPU time. TM-align's is its whole process, less that of a process that aligns nothing.
+With --cache it runs once, and later runs reuse its scores and times.
+"""
+
+import argparse
+import random
+import re
+import resource
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from csv import DictReader
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from foldlens.domains.chopping import parse_chopping
+from foldlens.search.superposition import superpose, warm_up
+from foldlens.structure.reading import read_structure
+
+KINDS = ("superfamily", "topology", "superfamily", "topology", "unrelated")
+
+
+def choose_pairs(corpus, split, count):
+    """One domain a sequence group. A class is drawn first, so the huge ones do not dominate."""
+    with (corpus / "cath.tsv").open() as stream:
+        rows = [row for row in DictReader(stream, delimiter="\t") if row["split"] == split]
+    rows = list({row["group"]: row for row in reversed(rows)}.values())
+    classes = {"superfamily": defaultdict(list), "topology": defaultdict(list)}
+    for row in rows:
+        row["superfamily"], row["topology"] = row["label"], row["label"].rpartition(".")[0]
+        for level, members in classes.items():
+            members[row[level]].append(row)
+    pools = {level: list(members.values()) for level, members in classes.items()}
+    pools["unrelated"] = [rows]
+    chance, pairs = random.Random(0), {}
+    for kind in islice(cycle(KINDS), count):
+        weights = [(len(pool) - 1) ** 0.5 for pool in pools[kind]]
+        while True:
+            first, second = chance.sample(chance.choices(pools[kind], weights)[0], 2)
+            shared = [level for level in classes if first[level] == second[level]]
+            key = frozenset((first["id"], second["id"]))
+            if [*shared, "unrelated"][0] == kind and key not in pairs:
+                pairs[key] = (kind, first, second)
+                break
+    return list(pairs.values())
+
+
+def trace(corpus, row):
+    chain = read_structure(corpus / row["file"]).chain(row["chain"])
+    return chain.ca[parse_chopping(row["chopping"], chain).rows(0)]
+
+
+def tm_align(*traces):
+    """Its two TM-scores, aligned length and RMSD, and its seconds."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, ca in zip("ab", traces, strict=True):
+            lines = (
+                f"ATOM  {i:5}  CA  ALA A{i:4}    {x:8.3f}{y:8.3f}{z:8.3f}\n"
+                for i, (x, y, z) in enumerate(ca, 1)
+            )
+            Path(folder, name).write_text("".join(lines))
+        clocks = [sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
+        for command in (["TMalign", "-v"], ["TMalign", "a", "b"]):
+            output = subprocess.check_output(command, cwd=folder, text=True)
+            clocks.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+    scores = re.findall(r"TM-score= ([\d.]+)", output)
+    fit = re.search(r"Aligned length= *(\d+), RMSD= *([\d.]+)", output).groups()
+    return [*map(float, [*scores, *fit]), np.diff(clocks, 2)[0]]
+
+
+def ours(query, target):
+    start = time.process_time()
+    found = superpose(query, target, "A" * len(query), "A" * len(target))
+    seconds = time.process_time() - start
+    return [found.tm_score, found.target_tm_score, len(found.pairs), found.rmsd, seconds]
+
+
+def prepared(corpus, split, count, cache):
+    """Each pair's kind, its two traces, and TM-align's answer."""
+    if cache and cache.exists():
+        saved = np.load(cache)
+        traces = np.split(saved["points"], np.cumsum(saved["lengths"])[:-1])
+        return saved["kinds"], traces, saved["theirs"]
+    pairs = choose_pairs(corpus, split, count)
+    kinds = np.array([kind for kind, *_ in pairs])
+    traces = [trace(corpus, row) for _, *rows in pairs for row in rows]
+    theirs = np.array(list(map(tm_align, traces[::2], traces[1::2])))
+    if cache:
+        lengths = [len(each) for each in traces]
+        np.savez(cache, kinds=kinds, points=np.vstack(traces), lengths=lengths, theirs=theirs)
+    return kinds, traces, theirs
+
+
+def report(kinds, theirs, found):
+    print("| Pairs | Count | TM-align | Foldlens | Within 0.05 | Lower | Higher |", end=" ")
+    print("TM-align, ms | Foldlens, ms | Speed |")
+    groups = {kind: kinds == kind for kind in KINDS}
+    for name, chosen in (groups | {"related": kinds != "unrelated", "all": kinds != ""}).items():
+        a, b = theirs[chosen], found[chosen]
+        change = b[:, 0] - a[:, 0]
+        print(
+            f"| {name} | {len(a)} | {a[:, 0].mean():.4f} | {b[:, 0].mean():.4f} "
+            f"| {(abs(change) <= 0.05).mean():.1%} | {(change < -0.05).sum()} "
+            f"| {(change > 0.05).sum()} | {1000 * a[:, 4].mean():.1f} "
+            f"| {1000 * b[:, 4].mean():.1f} | {a[:, 4].sum() / b[:, 4].sum():.1f}× |"
+        )
+    for column, name in enumerate(("By the target's length", "Aligned", "RMSD"), 1):
+        print(f"{name}: {theirs[:, column].mean():.3f} and {found[:, column].mean():.3f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--pairs", type=int, default=1000)
+    parser.add_argument("--cache", type=Path, help="an .npz file")
+    options = parser.parse_args()
+    kinds, traces, theirs = prepared(options.corpus, options.split, options.pairs, options.cache)
+    warm_up()
+    with threadpool_limits(1):
+        report(kinds, theirs, np.array(list(map(ours, traces[::2], traces[1::2]))))
+
+
+if __name__ == "__main__":
+    main()
