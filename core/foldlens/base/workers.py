@@ -75,7 +75,8 @@ def run_tasks(
         return chunk
 
     while done < count:
-        capacity, results = pool.capacity(), {}
+        capacity = pool.capacity()
+        results: dict[int, _Result] = {}
         while len(running) < capacity and (chunk := next_chunk(capacity)):
             running[pool.submit(partial(_each, work, list(chunk.values())))] = chunk
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:

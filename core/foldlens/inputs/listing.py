@@ -186,7 +186,7 @@ def _in_archive(path: str, also: Wanted) -> Iterator[Item | None]:
             models, nested = [], []
     else:
         failure = []
-    used = set()
+    used: set[Member] = set()
     for member in models:
         # AlphaFold DB's proteomes hold each model twice, and the PDB copy is quicker to read.
         twin = _ALPHAFOLD_CIF.sub(r"\1.pdb\2", name := _plain(member.name))
