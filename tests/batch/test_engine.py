@@ -13,7 +13,8 @@ from awkward import FixedClassifier
 from builders import helix, trace_bytes
 from foldlens.batch import work
 from foldlens.batch.engine import Workers, run_batch
-from foldlens.batch.work import FolderExport, Settings
+from foldlens.batch.folder_export import FolderExport
+from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.export.options import ExportOptions
 from foldlens.export.reports import classify_columns, classify_rows

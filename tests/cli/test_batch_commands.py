@@ -153,25 +153,62 @@ def test_a_folder_is_exported_to_a_folder(foldlens, tmp_path):
     assert names == ["helix000_A_D1.fasta", "helix001_A_D1.fasta"]
 
 
-def test_an_export_to_a_folder_among_the_inputs_resumes(foldlens, tmp_path, monkeypatch):
-    write_helices(tmp_path, 3)
-    command, export = (
-        ("export", tmp_path, "-o", tmp_path / "out", "--format", "pdb"),
-        writing.export,
-    )
+@pytest.fixture
+def interrupted(foldlens, monkeypatch):
+    """Runs an export that is stopped with helix002 written, but not yet in the journal."""
+    export = writing.export
 
-    def interrupt_the_last(structure, *arguments):
+    def interrupt(structure, *arguments):
         written = export(structure, *arguments)
         if structure.stem == "helix002":
             raise KeyboardInterrupt
         return written
 
-    with monkeypatch.context() as patch:
-        patch.setattr(writing, "export", interrupt_the_last)
-        assert foldlens(*command)[0] == 130
-    assert foldlens(*command) == (0, [], "foldlens: Resuming: 2 of 3 inputs were done already.\n")
-    assert len(list((tmp_path / "out").iterdir())) == 3
-    assert "would replace the input" in foldlens(*command)[2]
+    def run(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(writing, "export", interrupt)
+            assert foldlens("export", *arguments)[0] == 130
+
+    return run
+
+
+def files_below(folder):
+    return sorted(str(each.relative_to(folder)) for each in folder.rglob("*") if each.is_file())
+
+
+@pytest.mark.parametrize("out", ["", "out"])
+@pytest.mark.parametrize("form", ["cif", "pml", "pdb --per-domain -k 1"])
+def test_a_resumed_export_among_its_inputs_writes_what_a_whole_one_does(
+    out, form, foldlens, interrupted, tmp_path
+):
+    def arguments(folder):
+        return folder, "-o", folder / out, "--format", *form.split()
+
+    for name in ("whole", "resumed"):
+        write_helices(tmp_path / name, 4)
+    assert foldlens("export", *arguments(tmp_path / "whole")) == (0, [], "")
+    interrupted(*arguments(tmp_path / "resumed"))
+    status, _, messages = foldlens("export", *arguments(tmp_path / "resumed"))
+    assert (status, "Resuming: 2 of 4" in messages) == (0, True)
+    assert files_below(tmp_path / "resumed") == files_below(tmp_path / "whole")
+    status, _, messages = foldlens("export", *arguments(tmp_path / "resumed"))
+    assert ("4 earlier exports" if out else "would replace the input") in messages
+    assert files_below(tmp_path / "resumed") == files_below(tmp_path / "whole")
+
+
+def test_a_resumed_export_keeps_nothing_that_other_options_wrote(foldlens, interrupted, tmp_path):
+    write_helices(tmp_path, 4)
+    arguments = (tmp_path, "-o", tmp_path, "--format", "cif", "-k", 1)
+    interrupted(*arguments)
+    assert foldlens("export", *arguments, "--b-column", "domain")[0] == 0
+    assert foldlens("export", *arguments)[0] == 0
+    assert len(files_below(tmp_path)) == 8
+    for path in tmp_path.glob("*.cif"):
+        found, original = (
+            read_structure(each).chain() for each in (path, path.with_suffix(".pdb"))
+        )
+        assert (found.b_factors == original.b_factors).all()
+        assert (found.b_factors != 1).all()
 
 
 @pytest.mark.parametrize(
@@ -181,6 +218,8 @@ def test_an_export_to_a_folder_among_the_inputs_resumes(foldlens, tmp_path, monk
         "domains x.pdb -k 0",
         "domains x.pdb --jobs many",
         "classify x.pdb --whole -k 2",
+        "domains x.pdb -o new.pdb",
+        "domains x.pdb -o new.xlsx",
         "export x.pdb",
         "export x.pdb -o x.doc",
         "export x.pdb y.pdb -o z.pdb",
@@ -254,12 +293,17 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert b"0/3" in shown
 
 
-@pytest.mark.parametrize("name", ["other.pdb", "d1asha_", "models.tar", "table.xlsx"])
-def test_a_table_never_takes_the_place_of_a_structure(name, complex_path, tmp_path):
-    (tmp_path / name).write_bytes(content := trace_bytes(helix(30)))
-    with pytest.raises(SystemExit, match="2"):
-        main(["domains", "-o", str(tmp_path / name), str(complex_path)])
+@pytest.mark.parametrize("name", ["other.pdb", "d1asha_", "models.tar", "other_pae.json"])
+def test_a_table_takes_a_structures_place_only_on_request(name, foldlens, tmp_path):
+    (path,) = write_helices(tmp_path, 1)
+    content = b'{"pae": [[0]]}' if "pae" in name else trace_bytes(helix(30))
+    (tmp_path / name).write_bytes(content)
+    status, _, messages = foldlens("domains", "-o", tmp_path / name, path)
+    assert (status, "--overwrite" in messages) == (1, True)
     assert (tmp_path / name).read_bytes() == content
+    if name != "models.tar":
+        assert foldlens("domains", "-o", tmp_path / name, path, "--overwrite")[0] == 0
+        assert (tmp_path / name).read_text().startswith("file\t")
 
 
 def test_an_output_named_json_holds_json(foldlens, examples, tmp_path):

@@ -1,19 +1,16 @@
 """`foldlens export`: one structure to a file, or many to a folder."""
 
 import argparse
-import zlib
-from collections import deque
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
-from foldlens.batch.work import FolderExport, Settings, analyse_item
+from foldlens.batch.folder_export import FolderExport
+from foldlens.batch.work import Settings, analyse_item
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues, ExportOptions, Format
 from foldlens.export.writing import export
 from foldlens.inputs.items import read_item
 from foldlens_app.cli import options
-from foldlens_app.cli.running import Batch, gather_items, protect_inputs, say
+from foldlens_app.cli.running import export_folder, gather_items, protect_inputs, say
 
 _EXTENSIONS = [each.extensions[0][1:] for each in Format]
 
@@ -71,23 +68,9 @@ def run(args: argparse.Namespace) -> int:
         return _export_one(args, settings, chosen)
     if args.replace_input:
         args.bad_usage("--replace-input is for one file, not for a folder")
-    return _export_many(
+    return export_folder(
         args, settings, FolderExport(args.output.absolute(), f".{args.format}", chosen)
     )
-
-
-def _export_many(args: argparse.Namespace, settings: Settings, folder: FolderExport) -> int:
-    batch = Batch(args, replace(settings, export=folder))
-    command = ascii((Path.cwd(), args.paths, args.list, args.format, args.per_domain))
-    journal = args.output / f".resume-{zlib.crc32(command.encode()):08x}"
-    if journal.exists():
-        # This command found no input in its way when it began, so these are its own exports.
-        exported = set(folder.replaced(batch.items))
-        batch.items = [item for item in batch.items if item not in exported]
-    deque(batch.reports(journal), maxlen=0)
-    with suppress(OSError):
-        journal.unlink()
-    return batch.status
 
 
 def _export_one(args: argparse.Namespace, settings: Settings, chosen: ExportOptions) -> int:

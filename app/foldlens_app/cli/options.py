@@ -35,7 +35,11 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     workers.add_argument(
         "--jobs", type=at_least_one, metavar="N", help="processes to use (default: every core)"
     )
-    workers.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    workers.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on this Dask cluster, or on the one of this scheduler file",
+    )
     parser.set_defaults(bad_usage=parser.error)
 
 
@@ -47,6 +51,7 @@ def add_table_argument(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="write here, not to standard output; a run that is stopped can then be resumed",
     )
+    add_overwrite_argument(parser)
 
 
 def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:

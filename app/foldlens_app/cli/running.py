@@ -6,31 +6,39 @@ import os
 import shutil
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from foldlens.base.output import atomic_writer, protect, write_file
 from foldlens.base.tables import format_row
+from foldlens.base.text import counted
 from foldlens.batch.engine import Workers, run_batch
+from foldlens.batch.folder_export import FolderExport
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item, protect_items
 from foldlens.inputs.listing import Given, find_items, is_structure_file
 from foldlens.inputs.lists import read_list
+from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli.streams import say as say
 
 Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
 
-_NOT_TEXT = (".gz", ".tgz", ".bz2", ".xz", ".tar", ".zip", ".xlsx")
+_NOT_TEXT = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".tar", ".zip", ".xlsx")
 
 
 def gather_items(args: argparse.Namespace) -> list[Item]:
+    return find_items(_given(args))
+
+
+def _given(args: argparse.Namespace) -> list[Given]:
     if not args.paths and not args.list:
         args.bad_usage("give at least one PATH, or --list")
-    listed = [request for path in args.list for request in read_list(path)]
-    return find_items([*map(Given, args.paths), *listed])
+    return [*map(Given, args.paths), *(each for path in args.list for each in read_list(path))]
 
 
 def protect_inputs(args: argparse.Namespace, items: list[Item], settings: Settings) -> None:
@@ -40,10 +48,13 @@ def protect_inputs(args: argparse.Namespace, items: list[Item], settings: Settin
 
 
 def check_table_name(args: argparse.Namespace) -> None:
-    """`-o *.pdb` would put the table in place of the first structure."""
+    """Refuse a name that promises something other than text."""
     output = args.output
-    is_device = output.exists() and not output.is_file()
-    if not is_device and (output.suffix.lower() in _NOT_TEXT or is_structure_file(str(output))):
+    if output.exists() and not output.is_file():  # such as /dev/stdout
+        return
+    # Where a structure has that name already, the rule on overwriting speaks.
+    new = not output.exists()
+    if output.suffix.lower() in _NOT_TEXT or (new and is_structure_file(str(output))):
         args.bad_usage(f"-o writes plain text, so {output} is no name for it: try results.tsv")
 
 
@@ -90,8 +101,6 @@ class Batch:
             if self._bar is not None:
                 self._bar.close()
 
-    reports = results
-
     def clear_bar(self) -> None:
         if self._bar is not None:
             self._bar.clear()
@@ -116,6 +125,18 @@ def resumable(journal: Path) -> Iterator[Path]:
     yield journal
     with suppress(OSError):
         journal.unlink()
+
+
+def export_folder(args: argparse.Namespace, settings: Settings, target: FolderExport) -> int:
+    """Export each input to a folder, and give the exit status."""
+    found = find_items(given := _given(args))
+    items = target.without_own_exports(found, [each.text for each in given])
+    if earlier := len(found) - len(items):
+        say(f"Not taken as inputs: {counted(earlier, 'earlier export')} in {args.output}.")
+    batch = Batch(args, replace(settings, export=target), items)
+    with target.resumable(items, settings) as journal:
+        deque(batch.results(journal), maxlen=0)
+    return batch.status
 
 
 def write_rows(args: argparse.Namespace, settings: Settings, columns: Sequence[str]) -> int:
@@ -152,6 +173,7 @@ def write_table(args: argparse.Namespace, settings: Settings, formatter: Formatt
     if output.is_dir():
         raise FoldlensError(f"{output} is a folder: -o needs the name of a file.")
     is_device = output.exists() and not output.is_file()
+    check_output(output, overwrite=args.overwrite)
     check_table_name(args)
     if len(batch.items) == 1 or is_device:
         write_file(output, b"".join(pieces()))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from foldlens.base.workers import Notify
@@ -22,12 +23,18 @@ class Cluster:
             import distributed
         except ImportError as error:
             raise FoldlensError("A cluster needs Dask: install foldlens[cluster].") from error
+        place = "scheduler_file" if Path(address).is_file() else "address"
         try:
             self._client = distributed.Client(
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
+                **{place: address}, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError) as error:
-            raise FoldlensError(f"No Dask scheduler answers at {address}.") from error
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise FoldlensError(
+                f"No Dask scheduler answers at {address}, or it asks for TLS keys other than those "
+                "in Dask's settings."
+            ) from error
+        if not self._client.scheduler.address.startswith(("tls:", "wss:")):
+            notify(f"{address} has no TLS: whoever can reach it can run code as you.")
         self._executor = self._client.get_executor(pure=False)
         self._killed, self._address, self._notify = distributed.KilledWorker, address, notify
         self._threads: dict[str, int] = {}

@@ -1,7 +1,5 @@
 """What is done to each item of a batch, in whichever process it lands."""
 
-import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,13 +10,13 @@ import numpy as np
 
 from foldlens.analysis.chain import ChainAnalysis, analyse_chain
 from foldlens.base.output import make_folder
+from foldlens.batch.folder_export import FolderExport
 from foldlens.classify.answer import Answer, Classifier, takes_whole_chains
 from foldlens.classify.models import load_classifier
 from foldlens.domains.methods import DEFAULT_METHOD
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError, is_out_of_memory
-from foldlens.export.options import ExportOptions, Format
 from foldlens.export.reports import ChainReport, report_chain
 from foldlens.inputs.items import Item, Preloaded, read_item
 from foldlens.structure.chain import Chain
@@ -30,41 +28,6 @@ Job = Callable[[Item, Structure, Sequence[ChainAnalysis]], Any]
 It gives what JSON can hold, or NumPy arrays within that. Its repr must stand for all that its
 answers depend on, as a frozen dataclass's does, since a journal knows it by that.
 """
-
-
-@dataclass(frozen=True)
-class FolderExport:
-    """Where, and as what, each item is exported."""
-
-    folder: Path
-    extension: str
-    options: ExportOptions = field(default_factory=ExportOptions)
-
-    def path(self, item: Item) -> Path:
-        return self.folder / f"{item.name}{self.extension}"
-
-    def replaced(self, items: Sequence[Item]) -> list[Item]:
-        """The items whose own files lie where exports will go."""
-        folder = os.path.realpath(self.folder)
-        outputs = {str(Path(folder, item.name)).casefold() for item in items}
-        tag = r"_[^_/]+_d\d+" if self.options.per_domain else ""
-        output_name = re.compile(f"(.*){tag}{re.escape(self.extension)}", re.DOTALL)
-
-        def is_output(path: str) -> bool:
-            named = output_name.fullmatch(os.path.realpath(path).casefold())
-            return named is not None and named[1] in outputs
-
-        return [item for item in items if item.path and is_output(item.path)]
-
-    def prepare(self, items: Sequence[Item]) -> None:
-        """Make the folder, but first refuse impossible options, and outputs that are inputs."""
-        self.options.check(Format.of(self.extension))
-        if replaced := self.replaced(items):
-            raise FoldlensError(
-                f"Exporting to {self.folder} would replace the input {replaced[0].file}: choose "
-                "another folder."
-            )
-        make_folder(self.folder)
 
 
 @dataclass(frozen=True)

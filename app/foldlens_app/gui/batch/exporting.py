@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 from foldlens.base.output import write_file
 from foldlens.base.tables import format_row
 from foldlens.base.text import counted
-from foldlens.batch.work import FolderExport, Settings
+from foldlens.batch.folder_export import FolderExport
+from foldlens.batch.work import Settings
 from foldlens.export.options import BValues, ExportOptions
 from foldlens.export.reports import DOMAINS_COLUMNS, classify_columns
 from foldlens.inputs.items import Item, protect_items
