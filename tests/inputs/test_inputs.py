@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import lzma
 import os
 import random
 import tarfile
@@ -12,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+from xopen import xopen
 
 from builders import helix, trace_bytes
 from foldlens.errors import FoldlensError
@@ -21,7 +23,7 @@ from foldlens.inputs.listing import Given, find_items, read_content
 from foldlens.inputs.lists import read_list
 
 TEXT = trace_bytes(helix(30))
-KINDS = [".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".zip"]
+KINDS = [".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".zip"]
 
 
 def write_tree(folder, files):
@@ -37,7 +39,7 @@ def write_archive(path, files):
             for name, content in files.items():
                 archive.writestr(name, content)
         return str(path)
-    with tarfile.open(path, "w:" + path.suffix[1:].replace("tar", "")) as archive:
+    with xopen(path, "wb", threads=0) as stream, tarfile.open(None, "w|", stream) as archive:
         for name, content in files.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
@@ -55,13 +57,15 @@ MIXED = {
     "b/d1abc.1": gzip.compress(TEXT),
     "a.PDB": TEXT,
     "a.json": pae(1),
-    "notes.txt": TEXT,
+    "notes.md": TEXT,
+    "b/e.pdb.xz": lzma.compress(TEXT),
+    "b/f.mmtf": b"",
     "plot.png": b"\x89PNG",
     "b/._a.pdb": b"\0\5",
     "b/c/empty.cif.gz": b"",
     "b/run.xtc": bytes(range(256)),
 }
-STRUCTURES = ["a.PDB", "b/c/empty.cif.gz", "b/d1abc.1", "b/d1abca_"]
+STRUCTURES = ["a.PDB", "b/c/empty.cif.gz", "b/d1abc.1", "b/d1abca_", "b/e.pdb.xz", "b/f.mmtf"]
 
 
 def test_a_folder_is_searched_for_structures_only(tmp_path, monkeypatch):
@@ -127,6 +131,26 @@ def test_an_archive_within_an_archive_is_reported(tmp_path):
     files = {"a.pdb": TEXT, "inner.tar.gz": b"\x1f\x8b"}
     _, inner = find_items([write_archive(tmp_path / "in.zip", files)])
     assert "in.zip/inner.tar.gz is an archive within an archive" in inner.problem
+
+
+def test_a_foldcomp_database_is_an_archive(examples, tmp_path):
+    foldcomp = pytest.importorskip("foldcomp", reason="needs the foldcomp extra")
+    text = gzip.decompress((examples / "2XHE.pdb.gz").read_bytes()).decode()
+    atoms = [line for line in text.splitlines() if line[:4] + line[21:22] == "ATOMA"]
+    parts = ["\n".join(x for x in atoms if 10 <= int(x[22:26]) < end) for end in (40, 60)]
+    first, second = (foldcomp.compress("x", part) + b"\0" for part in parts)
+    index = f"0\t0\t{len(first)}\n7\t{len(first)}\t{len(second)}\n"
+    files = {"db": first + second, "db.index": index.encode(), "db.dbtype": b"\x0c\0\0\0"}
+    write_tree(tmp_path, {**files, "db.lookup": b"0\tshort\t0\n7\tlong\t0\n"})
+    with foldcomp.open(str(tmp_path / "db")) as database:
+        assert len(database) == 2
+    items = find_items([str(tmp_path)])
+    assert [
+        (item.name, foldcomp.decompress(read_content(item.file))[1].count(" CA ")) for item in items
+    ] == [
+        ("short", 30),
+        ("long", 50),
+    ]
 
 
 def test_a_proteome_counts_each_model_once(tmp_path):

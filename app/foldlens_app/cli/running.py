@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from foldlens.base.files import PACKED_ENDINGS
 from foldlens.base.output import atomic_writer, protect, write_file
 from foldlens.base.tables import format_row
 from foldlens.base.text import counted
@@ -21,14 +22,15 @@ from foldlens.batch.folder_export import FolderExport
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item, protect_items
-from foldlens.inputs.listing import Given, find_items, is_structure_file
+from foldlens.inputs.listing import Given, find_items
 from foldlens.inputs.lists import read_list
 from foldlens.inputs.overwriting import check_output
+from foldlens.structure.formats import is_structure_file
 from foldlens_app.cli.streams import say as say
 
 Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
 
-_NOT_TEXT = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".tar", ".zip", ".xlsx")
+_NOT_TEXT = (*PACKED_ENDINGS, ".tgz", ".tar", ".zip", ".xlsx")
 
 
 def gather_items(args: argparse.Namespace) -> list[Item]:
@@ -48,13 +50,12 @@ def protect_inputs(args: argparse.Namespace, items: list[Item], settings: Settin
 
 
 def check_table_name(args: argparse.Namespace) -> None:
-    """Refuse a name that promises something other than text."""
+    """Refuse to replace what must not be, and a name that promises something other than text."""
     output = args.output
     if output.exists() and not output.is_file():  # such as /dev/stdout
         return
-    # Where a structure has that name already, the rule on overwriting speaks.
-    new = not output.exists()
-    if output.suffix.lower() in _NOT_TEXT or (new and is_structure_file(str(output))):
+    check_output(output, overwrite=vars(args).get("overwrite", False))
+    if output.suffix.lower() in _NOT_TEXT or (not output.exists() and is_structure_file(output)):
         args.bad_usage(f"-o writes plain text, so {output} is no name for it: try results.tsv")
 
 
@@ -173,7 +174,6 @@ def write_table(args: argparse.Namespace, settings: Settings, formatter: Formatt
     if output.is_dir():
         raise FoldlensError(f"{output} is a folder: -o needs the name of a file.")
     is_device = output.exists() and not output.is_file()
-    check_output(output, overwrite=args.overwrite)
     check_table_name(args)
     if len(batch.items) == 1 or is_device:
         write_file(output, b"".join(pieces()))

@@ -1,42 +1,46 @@
 """Tars, zips and Foldcomp databases, read in place. No member is unpacked under its name."""
 
-import bz2
-import gzip
-import lzma
+import io
 import os
 import tarfile
 import threading
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
-from foldlens.base.files import MAX_FILE_BYTES, check_size
+from foldlens.base.files import (
+    MAX_FILE_BYTES,
+    PACKED_ENDINGS,
+    UNPACKING_ERRORS,
+    check_size,
+    open_unpacked,
+)
 from foldlens.errors import FoldlensError
+from foldlens.structure.formats import FOLDCOMP_MAGIC, Peek
 
-ARCHIVE_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
+ARCHIVE_ENDINGS = (
+    *(f".tar{each}" for each in PACKED_ENDINGS),
+    ".tar",
+    ".tgz",
+    ".tbz2",
+    ".txz",
+    ".tzst",
+    ".zip",
+)
 MAX_EXPANSION = 50
 """How many times its own size a large archive may unpack to. Structures reach about 10."""
 
-_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _DAMAGE = (
-    *(OSError, EOFError, ValueError, KeyError, RuntimeError),
-    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+    *UNPACKING_ERRORS,
+    *(ValueError, KeyError, RuntimeError, tarfile.TarError, zipfile.BadZipFile),
 )
 
-Peek = Callable[[int], bytes]
-"""Gives up to that many of a file's first bytes."""
 Stamp = tuple[int, int, int]
 
-_FOLDCOMP_MAGIC = b"FC"
 _reading_in_order = threading.Lock()
 
 
@@ -102,7 +106,7 @@ def _content(member: Member) -> bytes:
             return stream.read(member.size)
     if member.sequential:
         with _reading_in_order:
-            return _part(_kept_tar(member.archive, member.stamp), member.offset, member.size)
+            return _part(_kept_tar(member.archive, member.stamp)[0], member.offset, member.size)
     with Path(member.archive).open("rb") as stream:
         return _part(stream, member.offset, member.size)
 
@@ -134,18 +138,10 @@ def _kept_zip(archive: str, stamp: Stamp) -> zipfile.ZipFile:
 
 
 @lru_cache(maxsize=1)
-def _kept_tar(archive: str, stamp: Stamp) -> IO[bytes]:
-    return _open_tar(archive)[0]
-
-
-def _open_tar(archive: str) -> tuple[IO[bytes], bool]:
-    """The tar as a plain stream, and whether that is being unpacked as it is read."""
-    with Path(archive).open("rb") as stream:
-        start = stream.read(5)
-    for magic, opener in _DECOMPRESSORS.items():
-        if start.startswith(magic):
-            return opener(archive), True
-    return Path(archive).open("rb"), False
+def _kept_tar(archive: str, stamp: Stamp) -> tuple[IO[bytes], ExitStack]:
+    """The stack holds the file open for as long as the cache holds the stream."""
+    stack = ExitStack()
+    return stack.enter_context(open_unpacked(archive)), stack
 
 
 def _zip_members(
@@ -167,13 +163,15 @@ def _zip_members(
 def _tar_members(
     archive: str, stamp: Stamp, label: str, limit: int
 ) -> Iterator[tuple[Member, Peek]]:
-    stream, sequential = _open_tar(archive)
-
     def peek(member: Member, size: int) -> bytes:
         with _reading(label):
             return _part(stream, member.offset, min(size, member.size))
 
-    with stream, tarfile.TarFile(fileobj=cast(IO[bytes], _Bounded(stream, label, limit))) as tar:
+    with (
+        open_unpacked(archive) as stream,
+        tarfile.TarFile(fileobj=cast(IO[bytes], _Bounded(stream, label, limit))) as tar,
+    ):
+        sequential = not isinstance(getattr(stream, "raw", None), io.FileIO)
         for entry in tar:
             # Tar stores a second name for one file as a hard link to the first.
             held = tar.getmember(entry.linkname) if entry.islnk() else entry
@@ -189,7 +187,7 @@ def _is_database(path: str) -> bool:
         return False
     try:
         with Path(path).open("rb") as stream:
-            return stream.read(len(_FOLDCOMP_MAGIC)) == _FOLDCOMP_MAGIC
+            return stream.read(len(FOLDCOMP_MAGIC)) == FOLDCOMP_MAGIC
     except OSError:
         return False
 
@@ -206,7 +204,7 @@ def _database_members(database: str, stamp: Stamp) -> Iterator[tuple[Member, Pee
     for key, (offset, size) in places.items():
         name = os.fsdecode(names.get(key, key)).removesuffix(".fcz")
         member = Member(database, f"{name}.fcz", offset, size, stamp)
-        yield member, lambda size: _FOLDCOMP_MAGIC
+        yield member, lambda size: FOLDCOMP_MAGIC
 
 
 class _Bounded:

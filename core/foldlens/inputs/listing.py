@@ -5,7 +5,6 @@
 
 import os
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -19,7 +18,6 @@ from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import (
     ARCHIVE_ENDINGS,
     Member,
-    Peek,
     Stamp,
     Unreadable,
     archive_stamp,
@@ -30,19 +28,9 @@ from foldlens.inputs.archives import (
 from foldlens.inputs.items import Item, companion_names, full_path
 from foldlens.structure.companions import file_stem
 from foldlens.structure.fetch import is_identifier
+from foldlens.structure.formats import is_structure_file, looks_like_structure
 
-_STRUCTURE_NAME = re.compile(r"\.(pdb\d*|ent|cif|mmcif|bcif)(\.txt)?(\.gz)?$", re.IGNORECASE)
-_OTHER_NAME = re.compile(
-    r"\.(json|np[yz]|pkl|txt|[ct]sv|md|rst|log|out|html?|xml|py|sh|pml|cxc|a3m|fasta|png|svg|pdf)"
-    r"(\.gz)?$",
-    re.IGNORECASE,
-)
-_STRUCTURE_START = re.compile(
-    rb"^(?:ATOM  |HETATM).{24}[ \d-]{3}\d\.\d|\AHEADER    |^_atom_site\.|\Adata_\S+\s+[#_]",
-    re.MULTILINE,
-)
-_ALPHAFOLD_CIF = re.compile(r"((?:^|/)AF-[^/]+-model_v\d+)\.cif(\.gz)?$")
-_PEEK_BYTES = 1 << 16
+_ALPHAFOLD_CIF = re.compile(r"((?:^|/)AF-[^/]+-model_v\d+)\.cif(\.\w+)?$")
 
 Wanted = Callable[[str], bool]
 
@@ -104,30 +92,6 @@ def read_content(path: str) -> bytes:
     return unpack(read_member(item.members[0], path), path) if item.members else read_file(path)
 
 
-def is_structure_file(path: str) -> bool:
-    """Whether a file that was found, not named, is worth reading. SCOPe's have no extension."""
-
-    def peek(size: int) -> bytes:
-        with Path(path).open("rb") as stream:
-            return stream.read(size)
-
-    return _looks_like_structure(path, peek)
-
-
-def _looks_like_structure(name: str, peek: Peek) -> bool:
-    if _STRUCTURE_NAME.search(name):
-        return True
-    if _OTHER_NAME.search(name):
-        return False
-    try:
-        start = peek(_PEEK_BYTES)
-        if start.startswith(b"\x1f\x8b"):
-            start = zlib.decompressobj(wbits=31).decompress(start, _PEEK_BYTES)
-    except (OSError, zlib.error):
-        return False
-    return _STRUCTURE_START.search(start) is not None
-
-
 def _expand(given: Given, also: Wanted) -> Iterator[Item | None]:
     """None stands for a file passed over, so that a long search can be cancelled."""
     text = given.text
@@ -175,7 +139,7 @@ def _in_archive(path: str, also: Wanted) -> Iterator[Item | None]:
             name = member.name.rpartition("/")[2]
             if name.startswith("."):
                 pass
-            elif also(name) or _looks_like_structure(name, peek):
+            elif also(name) or looks_like_structure(name, peek):
                 models.append(member)
             elif name.lower().endswith(ARCHIVE_ENDINGS):
                 nested.append(member)

@@ -13,8 +13,8 @@ from foldlens.base.files import read_file
 from foldlens.base.output import protect
 from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import is_archive
-from foldlens.inputs.listing import is_structure_file
 from foldlens.structure.annotation import is_sealed, recorded_domains
+from foldlens.structure.formats import is_structure_file
 
 _PEEK_BYTES = 1 << 16
 _ATOM_LINE_BYTES = 54

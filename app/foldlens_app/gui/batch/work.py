@@ -13,8 +13,9 @@ from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item
-from foldlens.inputs.listing import Given, find_items, give_names, is_structure_file
+from foldlens.inputs.listing import Given, find_items, give_names
 from foldlens.inputs.lists import LIST_ENDINGS, read_list
+from foldlens.structure.formats import is_structure_file
 from foldlens_app.gui.batch.rows import ClassNames, ResultRow, make_rows
 from foldlens_app.gui.common.jobs import Reporter
 
