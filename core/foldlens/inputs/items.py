@@ -14,8 +14,9 @@ from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import Member, read_member
 from foldlens.structure.chain import StoredDomains
-from foldlens.structure.companions import pae_names, plddt_name, read_pae
+from foldlens.structure.companions import companion_names
 from foldlens.structure.fetch import fetch
+from foldlens.structure.pae import read_json
 from foldlens.structure.reading import Structure, parse_structure, read_structure
 
 Preloaded = Mapping[Member, bytes]
@@ -45,10 +46,6 @@ class Item:
 
 def full_path(path: str) -> str:
     return str(Path(path).absolute())
-
-
-def companion_names(model_name: str) -> list[str]:
-    return [*pae_names(model_name), plddt_name(model_name)]
 
 
 def read_item(
@@ -130,7 +127,8 @@ def local_files(item: Item) -> list[Path]:
     if not item.path:
         return []
     path = Path(item.path)
-    return [path, *(path.with_name(name) for name in companion_names(path.name))]
+    names = companion_names(path.name, lambda: (each.name for each in path.parent.glob("*")))
+    return [path, *map(path.with_name, names)]
 
 
 def protect_items(path: Path, items: Sequence[Item]) -> None:
@@ -146,6 +144,6 @@ def protect_items(path: Path, items: Sequence[Item]) -> None:
 
 def _may_hold_pae(path: Path) -> bool:
     try:
-        return read_pae(read_file(path), path.name) is not None
+        return path.suffix == ".npz" or read_json(read_file(path), path.name) is not None
     except FoldlensError:
         return True

@@ -25,8 +25,8 @@ from foldlens.inputs.archives import (
     list_members,
     read_member,
 )
-from foldlens.inputs.items import Item, companion_names, full_path
-from foldlens.structure.companions import file_stem
+from foldlens.inputs.items import Item, full_path
+from foldlens.structure.companions import companion_names, file_stem
 from foldlens.structure.fetch import is_identifier
 from foldlens.structure.formats import is_structure_file, looks_like_structure
 
@@ -169,7 +169,12 @@ def _plain(name: str) -> str:
 
 def _with_companions(model: Member, members: Mapping[str, Member]) -> tuple[Member, ...]:
     folder, slash, name = _plain(model.name).rpartition("/")
-    beside = (folder + slash + each for each in companion_names(name)) if members else ()
+    prefix = folder + slash
+
+    def siblings() -> list[str]:
+        return [each.removeprefix(prefix) for each in members if each.startswith(prefix)]
+
+    beside = (prefix + each for each in companion_names(name, siblings)) if members else ()
     return model, *(members[each] for each in beside if each in members)
 
 

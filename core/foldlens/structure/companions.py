@@ -1,47 +1,72 @@
-"""The files that predictors write beside a model: PAE, and for Boltz pLDDT too."""
+"""What predictors call the files that they write beside a model. The one table of their names."""
 
-import io
 import json
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from foldlens.base.arrays import Indices
-from foldlens.base.files import check_size
+from foldlens.base.files import PACKED_ENDINGS, unpack
 from foldlens.errors import FoldlensError
-from foldlens.structure.amino_acids import is_standard
-from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.formats import file_stem
-from foldlens.structure.records import AtomRecords
-from foldlens.structure.residues import residue_runs
 
 Beside = Callable[[str], bytes | None]
 """Gives the content of the file of that name in a model's folder, or None if there is none."""
 
-_PAE_NAMES = (
-    (r"-model_(v\d+)$", r"-predicted_aligned_error_\1"),  # AlphaFold DB
-    (r"_(?:un)?relaxed_", "_scores_"),  # ColabFold
-    (r"_model_(\d+)$", r"_full_data_\1"),  # AlphaFold 3 server
-    (r"(^|_)model$", r"\1confidences"),  # AlphaFold 3
-    (r"^(?:un)?relaxed_(model_)", r"pae_\1"),  # AlphaFold 2
-    (r"$", "_pae"),
-    (r"$", ""),
+
+class Convention(NamedTuple):
+    predictor: str
+    model: str
+    """A pattern for the model's whole name, less its extensions."""
+    pae: str
+    """The PAE file's name, with the pattern's groups in braces."""
+
+
+CONVENTIONS = (
+    Convention("AlphaFold DB", r"(.*)-model_(v\d+)", "{0}-predicted_aligned_error_{1}.json"),
+    Convention("AlphaFold 2", r"(?:un)?relaxed_(model_.*)", "pae_{0}.json"),
+    Convention("ColabFold", r"(.*)_(?:un)?relaxed_(.*)", "{0}_scores_{1}.json"),
+    Convention(
+        "ColabFold before 1.5", r"(.*)_(?:un)?relaxed_(.*)", "{0}_unrelaxed_{1}_scores.json"
+    ),
+    Convention(
+        "ColabFold, best model",
+        r"(.*)_(?:un)?relaxed_rank_0*1(?:_.*)?",
+        "{0}_predicted_aligned_error_v1.json",
+    ),
+    Convention("AlphaFold 3 server", r"(.*)_model_(\d+)", "{0}_full_data_{1}.json"),
+    Convention("AlphaFold 3", r"(.*_|)model", "{0}confidences.json"),
+    Convention("Protenix", r"(.*)_sample_(\d+)", "{0}_full_data_sample_{1}.json"),
+    Convention("Protenix", r"(.*)_seed_\d+_sample_(\d+)", "{0}_full_data_sample_{1}.json"),
+    Convention("Chai-1", r"(.*)pred(\.(?:rank|model_idx)_\d+)", "{0}pae{1}.npy"),
+    Convention("Chai-1", r"(.*)pred(\.(?:rank|model_idx)_\d+)", "{0}pae{1}.npz"),
+    Convention("Boltz", r"(.*)", "pae_{0}.npz"),
+    Convention("AlphaLink2", r"(.*)", "pae_{0}.json"),
+    Convention("Any", r"(.*)", "{0}_pae.json"),
+    Convention("Any", r"(.*)", "{0}.json"),
 )
-_PAE_KEYS = ("predicted_aligned_error", "pae")
+_PAIRWISE_TABLE = "_local_pairwise_qa"
+# AlphaFold 2 renames its models by rank, and only this file says which each one was.
+_RANKED, _RANKING = re.compile(r"ranked_(\d+)"), "ranking_debug.json"
+_PATTERNS = [re.compile(each.model, re.DOTALL) for each in CONVENTIONS]
 
 
-def pae_names(model_name: str) -> list[str]:
+def pae_names(model_name: str, beside: Beside = lambda name: None) -> list[str]:
     """The names that a model's PAE file may have, the likeliest first."""
     stem = file_stem(model_name)
-    stems = [re.sub(old, new, stem, count=1) for old, new in _PAE_NAMES if re.search(old, stem)]
-    return [
-        *(f"{each}.json{zipped}" for each in stems for zipped in ("", ".gz")),
-        f"pae_{stem}.npz",
+    names = [
+        convention.pae.format(*found.groups())
+        for convention, pattern in zip(CONVENTIONS, _PATTERNS, strict=True)
+        if (found := pattern.fullmatch(stem))
     ]
+    return _packed_or_not([*_name_by_rank(stem, beside), *names])
+
+
+def modelcif_names(model_name: str) -> list[str]:
+    """The names of the file that a ModelCIF model sets its PAE aside in."""
+    stem = file_stem(model_name)
+    if "cif" not in model_name[len(stem) :].lower():
+        return []
+    return [*_packed_or_not([f"{stem}{_PAIRWISE_TABLE}.cif"]), f"{stem}.zip"]
 
 
 def plddt_name(model_name: str) -> str:
@@ -49,67 +74,38 @@ def plddt_name(model_name: str) -> str:
     return f"plddt_{file_stem(model_name)}.npz"
 
 
-def read_pae(data: bytes, name: str) -> NDArray[np.float32] | None:
-    """The matrix in a PAE file, or None if this is some other JSON."""
-    if name.endswith(".npz"):
-        matrix = read_array(data, name, "pae")
-    elif b'"pae"' not in data and b'predicted_aligned_error"' not in data:
-        return None
-    else:
-        try:
-            matrix = _matrix_in_json(json.loads(data))
-        except (ValueError, LookupError, TypeError, StopIteration, RecursionError) as error:
-            raise FoldlensError(f"{name} is not a readable PAE file") from error
-    if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or not np.isfinite(matrix).all():
-        raise FoldlensError(f"{name} does not hold a square matrix of PAE")
-    return matrix
+def companion_names(model_name: str, siblings: Callable[[], Iterable[str]] = list) -> list[str]:
+    """Every file that reading a model may ask for. Only a rank makes it list the `siblings`."""
+    names = [*pae_names(model_name), *modelcif_names(model_name), plddt_name(model_name)]
+    if _RANKED.fullmatch(file_stem(model_name)):
+        names += _packed_or_not([_RANKING])
+        names += sorted(each for each in siblings() if re.match(r"pae_.*\.json", each))
+    return names
 
 
-def read_array(data: bytes, name: str, key: str) -> NDArray[np.float32]:
-    """One array of an .npz file."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_size(archive.getinfo(f"{key}.npy").file_size, name)
-        return np.asarray(np.load(io.BytesIO(data), allow_pickle=False)[key], dtype=np.float32)
-    except (ValueError, KeyError, OSError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise FoldlensError(f"{name} holds no readable array named {key}") from error
+def is_pairwise_table(name: str) -> bool:
+    """Whether this is ModelCIF's companion file: named like a structure, but with no atoms."""
+    return file_stem(name).endswith(_PAIRWISE_TABLE)
 
 
-def token_rows(
-    size: int, name: str, records: AtomRecords, model: int, chains: Sequence[Chain]
-) -> list[Indices]:
-    """For each chain, its residues' places among a predictor's `size` tokens.
-
-    AlphaFold 2 has a token for each amino acid. AlphaFold 3 and Boltz add nucleotides, and one
-    for each atom of a ligand. AlphaFold 3 and Boltz-1 spell out modified residues atom by atom too.
-    """
-    ends = np.cumsum([len(chain) for chain in chains])
-    if size == ends[-1]:
-        return np.split(np.arange(size), ends[:-1])
-    starts, stops = residue_runs(records, model)
-    names = as_text(records.residue_name[starts]).tolist()
-    standard = np.array([is_standard(each) for each in names]) & ~records.hetero[starts]
-    alphas = [chain.atoms.records[chain.atoms.names == "CA"] for chain in chains]
-    runs = [np.searchsorted(starts, each, side="right") - 1 for each in alphas]
-    in_polymer = ~records.hetero[starts]
-    in_polymer[np.concatenate(runs)] = True
-    for whole in (standard, in_polymer):
-        counts = np.where(whole, 1, stops - starts)
-        if counts.sum() == size and all(
-            len(a) == len(c) for a, c in zip(runs, chains, strict=True)
-        ):
-            first = np.cumsum(counts) - counts
-            return [
-                first[run] + np.where(whole[run], 0, alpha - starts[run])
-                for run, alpha in zip(runs, alphas, strict=True)
-            ]
-    raise FoldlensError(f"{name} has {size} rows, which does not fit {ends[-1]} residues")
+def _packed_or_not(names: Iterable[str]) -> list[str]:
+    return [
+        name + ending
+        for name in names
+        for ending in (("",) if name.endswith(".npz") else ("", *PACKED_ENDINGS))
+    ]
 
 
-def _matrix_in_json(content: object) -> NDArray[np.float32]:
-    fields = content[0] if isinstance(content, list) else content
-    if not isinstance(fields, dict):
-        raise TypeError("not an object")
-    if "distance" in fields:  # AlphaFold DB before July 2022 listed the pairs, row by row
-        return np.array(fields["distance"], dtype=np.float32).reshape(fields["residue1"][-1], -1)
-    return np.array(next(fields[key] for key in _PAE_KEYS if key in fields), dtype=np.float32)
+def _name_by_rank(stem: str, beside: Beside) -> list[str]:
+    if not (rank := _RANKED.fullmatch(stem)):
+        return []
+    for name in _packed_or_not([_RANKING]):
+        if (data := beside(name)) is not None:
+            try:
+                model = json.loads(unpack(data, name))["order"][int(rank[1])]
+                if not re.fullmatch(r"[\w.+-]+", model):
+                    raise ValueError("not a name in this folder")
+            except (ValueError, LookupError, TypeError, RecursionError) as error:
+                raise FoldlensError(f"{name} does not say which model is {stem}") from error
+            return [f"pae_{model}.json"]
+    return []

@@ -6,20 +6,25 @@ from enum import StrEnum
 
 import numpy as np
 
-from foldlens.base.arrays import Floats
+from foldlens.base.arrays import Floats, Indices
 from foldlens.structure.chain import Chain
 from foldlens.structure.records import Source
 
 PREDICTORS = re.compile(
-    r"alphafold|colabfold|esmfold|openfold|omegafold|rosettafold|boltz\b|chai-1|plddt",
+    r"alphafold|colabfold|esmfold|openfold|omegafold|rosettafold|boltz\b|chai-1|plddt"
+    r"|protenix|alphalink|uni-fold",
     re.IGNORECASE,
 )
-_PREDICTORS_FILE_NAME = re.compile(r"^AF-|relaxed_(rank|model)_|^ranked_\d")
 NOT_PLDDT = "THE B COLUMN IS NOT PLDDT"
 """What an exported file says near its top once its B column has been rewritten."""
 
 _NEIGHBOURHOOD = 12.0  # Å
-_MOST_SAMPLED = 400
+_MOST_SAMPLED = 200
+_CORE_NEIGHBOURS = 25
+# A logistic regression on `Profile.measures`; tests/benchmarks/b_column.py fits it.
+_WEIGHTS, _INTERCEPT = (8.0, -1.6, 12.2, -4.2), -6.4
+_HINT = 4.0
+"""The log-odds that a header, a note or a PAE file is worth: clear values outweigh it."""
 
 
 class BColumn(StrEnum):
@@ -35,41 +40,78 @@ def is_experimental(method: str) -> bool:
     return bool(method) and not re.search("THEORETICAL|PREDICT", method)
 
 
-def guess_b_column(source: Source, chains: Sequence[Chain], name: str, has_pae: bool) -> BColumn:
-    """Go by the header and the file's name, and failing those by the values themselves."""
+def guess_b_column(
+    source: Source, chains: Sequence[Chain], has_pae: bool, noted_plddt: bool
+) -> BColumn:
+    """Weigh the values, and what the file says of itself. Its name is no evidence."""
     values = np.concatenate([chain.b_factors for chain in chains])
     if values.min() == values.max():
         return BColumn.NOTHING
     if source.experimental or values.min() < 0 or values.max() > 100:
         return BColumn.B_FACTOR
-    if NOT_PLDDT.encode() in source.text:
-        return BColumn.B_FACTOR
-    longest = max(chains, key=len)
-    typical = float(np.median(on_plddt_scale(values)))
-    if source.predicted or has_pae or _PREDICTORS_FILE_NAME.search(name):
-        # Other programs convert pLDDT to B and leave the header as it was.
-        converted = typical < 45 and _rise_with_burial(longest) < -0.3
-        return BColumn.B_FACTOR if converted else BColumn.PLDDT
+    predicted = source.predicted or has_pae or noted_plddt
+    chain = max(chains, key=lambda each: (np.ptp(each.b_factors) > 0, len(each)))
+    profile = Profile(chain.ca, on_plddt_scale(chain.b_factors, values))
+    if _is_homology_score(source, chain, profile, predicted):
+        return BColumn.NOTHING
+    denied = NOT_PLDDT.encode() in source.text
+    if values.max() <= 1:  # too small for a B-factor, so pLDDT unless it marks or measures error
+        is_mask = bool(np.isin(values, (0, 1)).all())
+        runs_backwards = profile.trend < -0.3 and profile.log_odds() + _HINT * predicted < 0
+        return BColumn.NOTHING if is_mask or runs_backwards or denied else BColumn.PLDDT
+    # Other programs rewrite the column and leave the header, or our own notes, as they were.
     in_crystal = source.cell is not None and min(source.cell[:3]) > 1
-    if in_crystal or on_plddt_scale(values).max() < 70:
-        return BColumn.B_FACTOR
-    # Buried residues are predicted best, but move least. A short chain needs a clearer trend.
-    needed = max(0.2, 3 / np.sqrt(len(longest)))
-    return BColumn.PLDDT if _rise_with_burial(longest) > needed else BColumn.B_FACTOR
+    hint = -1 if denied else 1 if predicted else -int(in_crystal)
+    return BColumn.PLDDT if profile.log_odds() + _HINT * hint > 0 else BColumn.B_FACTOR
 
 
-def on_plddt_scale(values: Floats) -> Floats:
-    """From 0 to 100, whether the predictor wrote that or fractions of 1."""
-    return np.clip(values * 100 if values.max() <= 1 else values, 0, 100)
+def on_plddt_scale(values: Floats, column: Floats | None = None) -> Floats:
+    """From 0 to 100, whether the predictor wrote that or fractions of 1 in its whole `column`."""
+    top = (values if column is None else column).max()
+    return np.clip(values * 100 if top <= 1 else values, 0, 100)
 
 
-def _rise_with_burial(chain: Chain) -> float:
-    """The correlation of the B column with the number of neighbours."""
-    stride = 1 + len(chain) // _MOST_SAMPLED
-    ca = chain.ca - chain.ca.mean(axis=0)
-    squares = (ca**2).sum(axis=1)
-    distances = squares[::stride, None] + squares - 2 * ca[::stride] @ ca.T
-    burial, values = (distances < _NEIGHBOURHOOD**2).sum(axis=1), chain.b_factors[::stride]
-    if np.ptp(burial) == 0 or np.ptp(values) == 0:
-        return 0.0
-    return float(np.corrcoef(burial, values)[0, 1])
+class Profile:
+    """How a chain's values, from 0 to 100, lie on its fold."""
+
+    def __init__(self, ca: Floats, values: Floats) -> None:
+        stride = 1 + len(ca) // _MOST_SAMPLED
+        ca = (ca - ca.mean(axis=0)).astype(np.float32)
+        squares = (ca**2).sum(axis=1)
+        distances = squares[::stride, None] + squares - 2 * ca[::stride] @ ca.T
+        self.burial = np.count_nonzero(distances < _NEIGHBOURHOOD**2, axis=1)
+        self.values, self.sampled = values, values[::stride]
+        self.trend = float(np.mean(_standardised(self.burial) * _standardised(self.sampled)))
+        """The correlation with burial: buried residues are predicted best, but move least."""
+
+    def measures(self) -> tuple[float, float, float, float]:
+        """pLDDT is high, with a tail of low values, and is low only where nothing is folded."""
+        skew = np.tanh(np.mean(_standardised(self.values) ** 3))
+        return self.trend, skew, float(np.median(self.values)) / 100, self.burial.mean() / 30
+
+    def log_odds(self) -> float:
+        """Of pLDDT against B-factors."""
+        return float(np.dot(_WEIGHTS, self.measures())) + _INTERCEPT
+
+
+def _is_homology_score(source: Source, chain: Chain, profile: Profile, predicted: bool) -> bool:
+    """SWISS-MODEL's QMEANDisCo rises with burial as pLDDT does, but is low in a sound core too."""
+    named = b"SWISS-MODEL" in source.text
+    if named and not re.search(b"AlphaFold|AFDB", source.text):
+        return True
+    if (predicted and not named) or chain.b_factors.max() > 1 or not _is_by_residue(chain):
+        return False
+    core = profile.burial >= _CORE_NEIGHBOURS
+    return bool(core.mean() >= 0.2 and np.median(profile.sampled[core]) < 80)
+
+
+def _is_by_residue(chain: Chain) -> bool:
+    """Whether a residue's atoms share one value, which they do not in ESMFold's fractions."""
+    if (origin := chain.origin) is None:
+        return True
+    first, last = map(origin.records.b_factors, (origin.run_starts, origin.run_stops - 1))
+    return bool(np.mean(first == last) > 0.9)
+
+
+def _standardised(values: Floats | Indices) -> Floats:
+    return (values - values.mean()) / (values.std() if np.ptp(values) else np.inf)

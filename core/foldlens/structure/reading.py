@@ -20,7 +20,7 @@ from foldlens.structure.companions import Beside
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.mmcif import read_document, read_mmcif
 from foldlens.structure.pdb import read_pdb
-from foldlens.structure.prediction import Prediction
+from foldlens.structure.prediction import PaeChoice, Prediction, choose_pae
 from foldlens.structure.records import Source
 from foldlens.structure.residues import build_chains
 
@@ -76,16 +76,22 @@ class Structure:
             raise FoldlensError(f"{self.path} has several chains: choose one of {self._keys()}.")
         return chosen[0]
 
-    def reread(self, model: int | None = None, b_column: BColumn | None = None) -> "Structure":
-        """Another model of the file, or the same with its B column taken for something else."""
+    def reread(
+        self, model: int | None = None, b_column: BColumn | None = None, pae: PaeChoice = True
+    ) -> "Structure":
+        """Another model of the file, or the same with another reading of its B column or PAE."""
         model = self.model if model is None else model
-        return _build(self.source, self.path, self.companions.get, model, b_column)
+        beside, pae_source = choose_pae(pae, self.companions.get)
+        pae_source = self.pae_source if pae_source is None else pae_source
+        return _build(self.source, self.path, beside, model, b_column, pae_source)
 
     def _keys(self) -> str:
         return ", ".join(each.key or "an unnamed chain" for each in self.chains)
 
 
-def read_structure(path: str | Path, model: int = 0, b_column: BColumn | None = None) -> Structure:
+def read_structure(
+    path: str | Path, model: int = 0, b_column: BColumn | None = None, pae: PaeChoice = True
+) -> Structure:
     """Read a PDB, mmCIF or BinaryCIF file, gzipped or not, with any PAE file beside it."""
     folder = os.path.dirname(path)  # noqa: PTH120 - pathlib would double the cost of looking
 
@@ -93,7 +99,9 @@ def read_structure(path: str | Path, model: int = 0, b_column: BColumn | None = 
         neighbour = os.path.join(folder, name)  # noqa: PTH118
         return read_file(neighbour) if os.path.isfile(neighbour) else None  # noqa: PTH113
 
-    return parse_structure(read_file(path), str(path), beside, model, b_column)
+    data = read_file(path)
+    with_choice, pae_source = choose_pae(pae, beside)
+    return parse_structure(data, str(path), with_choice, model, b_column, pae_source)
 
 
 def parse_structure(
@@ -102,6 +110,7 @@ def parse_structure(
     beside: Beside = lambda name: None,
     model: int = 0,
     b_column: BColumn | None = None,
+    pae_source: str | None = None,
 ) -> Structure:
     """Read a file's content. The content decides the format; `path` names it in messages."""
     data = unpack(data, path).removeprefix(codecs.BOM_UTF8)
@@ -109,7 +118,7 @@ def parse_structure(
         source = _read_source(data)
     except FoldlensError as error:
         raise FoldlensError(f"{path} cannot be read: {error}.") from error
-    return _build(source, path, beside, model, b_column)
+    return _build(source, path, beside, model, b_column, pae_source)
 
 
 def from_biopython(entity: Any) -> Structure:
@@ -134,7 +143,12 @@ def _read_source(data: bytes) -> Source:
 
 
 def _build(
-    source: Source, path: str, beside: Beside, model: int, b_column: BColumn | None
+    source: Source,
+    path: str,
+    beside: Beside,
+    model: int,
+    b_column: BColumn | None,
+    pae_source: str | None,
 ) -> Structure:
     if not 0 <= model <= source.records.model.max():
         raise FoldlensError(f"{path} has no model {model + 1}.")
@@ -145,7 +159,7 @@ def _build(
     if not chains:
         raise FoldlensError(f"{path} holds no protein chain.")
     chains, says_plddt, unrestored = annotation.restore(source, chains, path)
-    prediction = Prediction(source, model, chains, path, beside, b_column, says_plddt)
+    prediction = Prediction(source, model, chains, path, beside, b_column, says_plddt, pae_source)
     return Structure(
         path=path,
         chains=tuple(prediction.chains),
