@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builders import helix
-from foldlens.classify.answer import CATH
+from foldlens.classify.answer import CATH, Status
 from foldlens.classify.models import PAPER, load_classifier
+from foldlens.classify.novelty import Novelty
 from foldlens.classify.trained import load_model, read_model
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
@@ -25,6 +26,8 @@ FROZEN = {
     "svm": [0.06474036, 0.06332749, 0.06057284, 0.81135931],
     "deep": [0.17972342, 0.1490321, 0.3100455, 0.36119899],
 }
+# Distances in the Embedding, and in the model's own feature.
+FROZEN_2 = {"embedding": 0.996951, "own": 0.996951}
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +35,9 @@ def urokinase(examples):
     return read_structure(examples / "4ZHL.cif.gz").chain("U")
 
 
-def altered(path, learner="logistic", card=(), **arrays):
+def altered(path, learner="logistic", card=(), version=1, **arrays):
     """A copy of a fixture with some of its card or arrays replaced. None removes an array."""
-    with zipfile.ZipFile(FIXTURES / f"{learner}-1.flmodel") as source:
+    with zipfile.ZipFile(FIXTURES / f"{learner}-{version}.flmodel") as source:
         members = {name: source.read(name) for name in source.namelist()}
     members["card.json"] = json.dumps(json.loads(members["card.json"]) | dict(card))
     for name, array in arrays.items():
@@ -55,6 +58,32 @@ def test_frozen_models_still_give_the_same_probabilities(learner, urokinase, tmp
     model.save(tmp_path / "again.flmodel")
     again = load_model(tmp_path / "again.flmodel")
     assert (again.probabilities(urokinase) == model.probabilities(urokinase)).all()
+
+
+def test_a_model_of_version_1_still_gives_one_of_its_classes_to_anything(munc18):
+    (answer,) = load_model(FIXTURES / "svm-1.flmodel").classify(munc18.chain("B"))
+    assert (answer.levels[0].unknown, answer.status) == (0, Status.CALLED)
+    assert sum(each.probability for each in answer.levels[0].classes) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", FROZEN_2)
+def test_a_model_of_version_2_says_none_of_these_to_a_stranger(name, urokinase, munc18, tmp_path):
+    load_model(FIXTURES / f"{name}-2.flmodel").save(tmp_path / "again.flmodel")
+    model = load_model(tmp_path / "again.flmodel")
+    (member,), (stranger,) = model.classify(urokinase), model.classify(munc18.chain("B"))
+    assert member.call.code == "protease"
+    assert member.call.probability == pytest.approx(FROZEN_2[name], abs=1e-5)
+    assert (stranger.call, stranger.status) == (None, Status.NO_MATCH)
+    level = stranger.levels[0]
+    assert level.unknown > 0.9
+    assert level.unknown + sum(each.probability for each in level.classes) == pytest.approx(1)
+
+
+def test_the_reach_ignores_relatives():
+    values = np.repeat([[0.0], [3], [6]], 4, axis=0)
+    novelty = Novelty.fit(values, np.repeat([0, 1, 2], 4))
+    assert novelty.reach == 3
+    assert [round(novelty.chance(np.array([at])), 1) for at in (7, 9, 12)] == [0, 0.5, 1]
 
 
 def test_a_model_answers_under_its_files_name(urokinase, tmp_path):
@@ -79,7 +108,7 @@ def test_a_model_runs_without_scikit_learn(examples):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"card": {"version": 2}}, "newer Foldlens"),
+        ({"card": {"version": 3}}, "newer Foldlens"),
         ({"card": {"feature_revisions": ["0", "1"]}}, "train it again"),
         ({"card": {"feature": "Table"}}, "precomputed"),
         ({"card": {"feature": "GIT+CSM"}}, "damaged"),
@@ -87,6 +116,10 @@ def test_a_model_runs_without_scikit_learn(examples):
         ({"card": {"labels": ["a", "b"]}}, "damaged"),
         ({"card": {"learner": "forest"}}, "damaged"),
         ({"card": {"confusion": {"Test": {"labels": [], "counts": "many"}}}}, "damaged"),
+        ({"card": {"version": 2}}, "damaged"),
+        ({"learner": "own", "version": 2, "examples": np.ones((3, 3))}, "damaged"),
+        ({"learner": "own", "version": 2, "reach": np.array(0.0)}, "damaged"),
+        ({"learner": "embedding", "version": 2, "card": {"embedding_revisions": ["0"]}}, "again"),
         ({"weights": None}, "damaged"),
         ({"weights": np.ones((4, 3))}, "damaged"),
         ({"weights": np.full((4, 74), np.nan)}, "damaged"),

@@ -10,7 +10,7 @@ from foldlens.classify import evaluation, study
 from foldlens.classify.trained import load_model
 from foldlens_app.cli import learning
 from foldlens_app.cli.main import main
-from labelled import coil_bytes, write_set
+from labelled import coil_bytes, random_sequence, write_set
 
 
 def rows_of(text):
@@ -77,6 +77,51 @@ def test_evaluate_compares_and_writes_details(foldlens, table, tmp_path):
     assert sum(int(row[row["true"]]) for row in written["run2-confusion"]) == sum(right)
     assert [row["label"] for row in written["run1-classes"]] == ["1.1", "1.10", "'=2"]
     assert written["left-out"][0]["row"] == "32"
+
+
+def test_a_reused_details_folder_holds_only_the_new_runs(foldlens, table, tmp_path):
+    out, command = tmp_path / "out", ("evaluate", table, "--folds", 2, "--feature", "GIT")
+    foldlens(*command, "--feature", "AAComposition", "--details", out)
+    theirs = {"run3-classes.tsv": "my own\n", "notes.tsv": "true\ta\n"}
+    for name, text in theirs.items():
+        (out / name).write_text(text)
+    foldlens(*command, "--details", out)
+    ours = [f"run1-{kind}.tsv" for kind in ("classes", "confusion", "predictions")]
+    assert {path.name for path in out.iterdir()} == {
+        "comparison.tsv",
+        "left-out.tsv",
+        *ours,
+        *theirs,
+    }
+
+
+def test_embedding_is_scored_only_on_rows_new_to_its_network(
+    foldlens, table, tmp_path, monkeypatch
+):
+    new = {random_sequence(seed) for seed in range(0, 30, 3)}
+    monkeypatch.setattr(evaluation, "is_new_to_network", new.__contains__)
+    command = "evaluate", table, "--folds", 3, "--feature", "Embedding+GIT", "--feature"
+    _, (learned, plain), said = foldlens(*command, "AAComposition", "--details", tmp_path / "out")
+    assert (learned["scored"], plain["scored"], "only on the 10 new" in said) == ("10", "30", True)
+    assert learned["accuracy"] == learned["new_accuracy"]
+    rows = rows_of((tmp_path / "out" / "run2-predictions.tsv").read_text())[::3]
+    right = sum(row["label"] == row["predicted"] for row in rows)
+    assert float(plain["new_accuracy"]) == pytest.approx(right / 10)
+    new.clear()
+    learned = foldlens(*command, "GIT")[1][0]
+    assert (learned["scored"], learned["accuracy"], learned["mcc"]) == ("0", "", "")
+
+
+@pytest.mark.parametrize("command", ["features", "evaluate", "train"])
+def test_a_pae_file_is_replaced_only_on_request(foldlens, table, tmp_path, command):
+    (pae := tmp_path / "x.json").write_text(content := '{"pae": [[0]]}')
+    source = tmp_path / "0.pdb" if command == "features" else table
+    arguments = command, source, "--feature", "GIT", "-o"
+    assert foldlens(*arguments, pae)[0] != 0
+    assert pae.read_text() == content
+    assert foldlens(*arguments, pae, "--overwrite")[0] == 0
+    assert pae.read_bytes() != content.encode()
+    assert "is an input" in foldlens(*arguments, tmp_path / "0.pdb", "--overwrite")[2]
 
 
 def test_the_output_of_features_serves_as_a_table_of_values(foldlens, table, tmp_path):

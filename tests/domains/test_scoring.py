@@ -131,6 +131,13 @@ def test_the_command_does_not_overwrite_its_input(tables, tmp_path):
     assert "wild/a.pdb" in (tmp_path / "reference.tsv").read_text()
 
 
+def test_the_command_replaces_a_structure_only_on_request(tables, tmp_path):
+    command = [*tables(["a.pdb\t1-100"], ["wild/a.pdb\t1-100"]), "-o", "mutant/b.pdb"]
+    assert main(command) == 1
+    assert (tmp_path / "mutant" / "b.pdb").read_bytes() == trace_bytes(helix(100))
+    assert main([*command, "--overwrite"]) == 0
+
+
 def test_the_published_figures_of_chainsaw_are_reproduced(corpus, capsys):
     tables = [str(corpus / name) for name in ("peers-domains.tsv", "chains.tsv")]
     assert main(["score", *tables, "--column", "chainsaw"]) == 0

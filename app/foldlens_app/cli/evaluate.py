@@ -26,5 +26,5 @@ def run(args: argparse.Namespace) -> int:
     learning.write_output(args.output, reports.comparison(runs))
     if args.details:
         inputs = filter(None, (args.table, args.feature_table))
-        reports.write_tables(reports.run_tables(runs), args.details, inputs)
+        reports.write_tables(reports.run_tables(runs), args.details, inputs, args.overwrite)
     return learning.exit_status(runs[1].plan.dataset.left_out)

@@ -8,7 +8,7 @@ from foldlens.errors import FoldlensError
 from foldlens.features.extraction import extract
 from foldlens.features.samples import Excerpt, Sample, files_in, survey
 from foldlens_app.cli import learning
-from foldlens_app.cli.running import say
+from foldlens_app.cli.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -29,9 +29,11 @@ from foldlens.features.definitions import Needs
 from foldlens.features.networks import PAPER_RULE, TRACE_RULE, NetworkRule
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.registry import NAMES, Feature, parse_feature
+from foldlens.inputs import overwriting
 from foldlens.network.compiled import COMPILING, announcing_compilation
-from foldlens_app.cli.options import at_least_one
-from foldlens_app.cli.running import check_table_name, say
+from foldlens_app.cli.options import add_overwrite_argument, at_least_one
+from foldlens_app.cli.running import check_table_name
+from foldlens_app.cli.streams import say
 
 FEATURE_HELP = (
     f"one of {', '.join(NAMES)}. Join several with +, and give a network feature its own cutoff "
@@ -55,6 +57,7 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="processes to use (default: every core)",
     )
+    add_overwrite_argument(parser)
     parser.set_defaults(bad_usage=parser.error, check_output_name=check_table_name)
 
 
@@ -190,7 +193,9 @@ def check_output(args: argparse.Namespace, inputs: Iterable[str | Path | None]) 
     if output.is_dir() or not output.parent.is_dir():
         raise FoldlensError(f"{output} must be the name of a file in a folder that exists.")
     protect(output, filter(None, inputs))
-    args.check_output_name(args)
+    if not args.overwrite:
+        args.check_output_name(args)
+        overwriting.check_output(output)
 
 
 def write_output(output: Path | None, text: str) -> None:
@@ -234,7 +239,7 @@ def cross_validate(args: argparse.Namespace) -> list[Run]:
         report_left_out(dataset.left_out, "`evaluate --details FOLDER`")
     learners = dict.fromkeys(args.learner or [Learner.LOGISTIC])
     methods = [Method(Learner(each), args.pca, args.smote, args.seed) for each in learners]
-    say(plan.summary)
+    say(plan.summary_for(features))
     with progress_bar("Features") as progress:
         matrices = plan.matrices(features, args.jobs, progress)
     runs = []

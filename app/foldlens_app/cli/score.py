@@ -4,11 +4,14 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from foldlens.base.output import protect, write_file
+from foldlens.base.output import write_file
 from foldlens.base.tables import format_table, read_table
 from foldlens.domains.score_tables import Comparison, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise
 from foldlens.errors import FoldlensError
+from foldlens.inputs.overwriting import check_output
+from foldlens_app.cli.options import add_overwrite_argument
+from foldlens_app.cli.streams import say
 
 _SUMMARY = ("measure", "subset", "chains", "mean", "low", "high")
 _PER_CHAIN = (
@@ -35,11 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", help="score only the reference's rows of this split")
     parser.add_argument("--per-chain", action="store_true", help="a row for each chain")
     parser.add_argument("-o", "--output", metavar="FILE", help="write the table here")
+    add_overwrite_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.output:
-        protect(args.output, (args.predicted, args.reference))
+        check_output(args.output, (args.predicted, args.reference), args.overwrite)
     comparison = Comparison(
         read_table(args.predicted, ("file", args.column)),
         read_table(args.reference, ("file", "chopping", *(["split"] if args.split else []))),
@@ -47,13 +51,12 @@ def run(args: argparse.Namespace) -> int:
         args.split,
     )
     for problem in comparison.problems:
-        print(f"foldlens: {problem}", file=sys.stderr)
+        say(problem)
     if not comparison.scored:
         raise FoldlensError(f"No chain of {args.predicted} could be scored by {args.reference}.")
-    print(
+    say(
         f"Scored {len(comparison.scored)} chains. Left out: {comparison.unanswered} only in the "
-        f"reference, {comparison.unasked} only in the predictions.",
-        file=sys.stderr,
+        f"reference, {comparison.unasked} only in the predictions."
     )
     if args.per_chain:
         text = format_table(_PER_CHAIN, map(_chain_row, comparison.scored))

@@ -12,7 +12,7 @@ from foldlens.errors import FoldlensError
 from foldlens.features.precomputed import TABLE
 from foldlens_app.cli import learning
 from foldlens_app.cli.options import at_least_one
-from foldlens_app.cli.running import say
+from foldlens_app.cli.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,13 +46,21 @@ def run(args: argparse.Namespace) -> int:
         make_folder(args.output)
     sets: list[study.LabelledSet] = []
     left_out: list[LeftOut] = []
+    only_new = any(feature.is_learned for feature in features)
+    if only_new:
+        say("Every feature is scored only on the structures new to the Embedding's network.")
     for table in args.tables:
         dataset = learning.read_dataset(table, args).usable_for(features)
         with learning.progress_bar("Building the sets") as progress:
             if not args.no_filter:
                 dataset = dataset.filtered(learning.network_rule(args), args.jobs, progress)
             found, skipped = study.labelled_sets(
-                dataset, args.min_class_size, args.folds, smote=args.smote, progress=progress
+                dataset,
+                args.min_class_size,
+                args.folds,
+                smote=args.smote,
+                only_new=only_new,
+                progress=progress,
             )
         learning.report_left_out(dataset.left_out, "left-out.tsv in the folder of -o")
         for sentence in skipped:
@@ -71,5 +79,6 @@ def run(args: argparse.Namespace) -> int:
     tables = reports.study_tables(outcomes) | {"left-out.tsv": reports.left_out_table(left_out)}
     learning.write_output(None, tables["summary.tsv"])
     if args.output:
-        reports.write_tables(tables, args.output, filter(None, [*args.tables, args.feature_table]))
+        inputs = filter(None, [*args.tables, args.feature_table])
+        reports.write_tables(tables, args.output, inputs, args.overwrite)
     return learning.exit_status(left_out)

@@ -8,7 +8,7 @@ from foldlens.classify.reports import comparison
 from foldlens.classify.trained import SUFFIX, Model, read_model
 from foldlens.errors import FoldlensError
 from foldlens_app.cli import learning
-from foldlens_app.cli.running import say
+from foldlens_app.cli.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,8 @@ def run(args: argparse.Namespace) -> int:
     if len(args.feature or ()) > 1 or len(args.learner or ()) > 1:
         args.bad_usage("a model has one learner and one feature: join features with +")
     (result,) = learning.cross_validate(args)
-    model = Model.of(result)
+    with learning.progress_bar("Saving") as progress:
+        model = Model.of(result, progress=progress)
     model.save(args.output)
     learning.write_output(None, comparison({1: result}))
     if model.needs_table:

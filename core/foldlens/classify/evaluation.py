@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from foldlens.base.arrays import Floats, Indices
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.dataset import Dataset, Labelled
 from foldlens.classify.folds import assign_folds
@@ -17,6 +17,7 @@ from foldlens.classify.predictor import Predictor
 from foldlens.classify.scores import Predictions
 from foldlens.errors import FoldlensError
 from foldlens.features.extraction import Matrix, extract
+from foldlens.features.learned import is_new_to_network
 from foldlens.features.networks import TRACE_RULE
 from foldlens.features.registry import BEST_COMBINED, Feature, parse_feature
 from foldlens.features.samples import Content
@@ -69,6 +70,20 @@ class Plan:
     @property
     def summary(self) -> str:
         return " ".join((f"{self.description}.", *self.remarks))
+
+    @cached_property
+    def new_to_network(self) -> Mask:
+        """For the entries, followed by the test entries."""
+        entries = self.entries + self.test_entries
+        return np.array([is_new_to_network(each.sample.sequence) for each in entries])
+
+    def summary_for(self, features: Sequence[Feature]) -> str:
+        if not any(feature.is_learned for feature in features):
+            return self.summary
+        new = int(self.new_to_network.sum())
+        if not new:
+            return f"{self.summary} Embedding cannot be scored: its network may have seen them all."
+        return f"{self.summary} Embedding is scored only on the {new:,} new to its network."
 
     def check(self, method: Method) -> None:
         """Refuse a method that some fold cannot serve."""
@@ -126,10 +141,45 @@ class Run:
         return float(self.matrix.seconds.sum())
 
     @cached_property
+    def counted(self) -> Mask:
+        """The rows of the matrix that figures count. A network recalls those that it has seen."""
+        everything = np.ones(len(self.matrix.values), dtype=bool)
+        return self.plan.new_to_network if self.matrix.feature.is_learned else everything
+
+    @cached_property
+    def scored(self) -> Predictions:
+        """Those of `predictions` that count."""
+        return self.predictions.take(self.counted[: len(self.plan.entries)])
+
+    @cached_property
+    def scored_test(self) -> Predictions | None:
+        return self.test and self.test.take(self.counted[len(self.plan.entries) :])
+
+    @property
+    def accuracy_on_new(self) -> float:
+        """On the rows new to the Embedding's network, for comparing any feature with it."""
+        new = self.plan.new_to_network[: len(self.plan.entries)]
+        return self.predictions.take(new).confusion.accuracy
+
+    @cached_property
+    def parts(self) -> dict[str, tuple[Indices, Predictions]]:
+        """Each set of predictions worth showing, by title, with its rows of the matrix."""
+        rows, size = np.flatnonzero(self.counted), len(self.plan.entries)
+        only = "" if self.counted.all() else ", new to the network"
+        parts = {f"Cross-validation{only}": (rows[rows < size], self.scored)}
+        if self.scored_test:
+            parts[f"Test rows{only}"] = rows[rows >= size], self.scored_test
+        if only:
+            parts["All rows, flattered by the network"] = np.arange(size), self.predictions
+        return {title: part for title, part in parts.items() if len(part[0])}
+
+    @cached_property
     def spreads(self) -> tuple[float, float]:
-        """The standard deviations of accuracy and MCC over the folds."""
-        folds = (self.plan.fold_of == fold for fold in range(self.plan.folds))
-        tables = [self.predictions.take(rows).confusion for rows in folds]
+        """The standard deviations of accuracy and MCC over the folds, or NaN with only one."""
+        fold_of = self.plan.fold_of[self.counted[: len(self.plan.entries)]]
+        tables = [self.scored.take(fold_of == fold).confusion for fold in np.unique(fold_of)]
+        if len(tables) < 2:
+            return np.nan, np.nan
         accuracy, mcc = np.std([(each.accuracy, each.mcc) for each in tables], axis=0, ddof=1)
         return accuracy, mcc
 

@@ -1,27 +1,44 @@
 """Runs and studies as tab-separated tables, each under the name of its file."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from foldlens.base.output import make_folder, protect, write_file
+from foldlens.base.arrays import Mask
+from foldlens.base.output import make_folder, remove_file, same_file, write_file
 from foldlens.base.tables import format_table
 from foldlens.classify.dataset import Labelled, LeftOut
 from foldlens.classify.evaluation import Run
 from foldlens.classify.scores import Confusion, Predictions, confusion_table
 from foldlens.classify.study import SetScore, score_table, significance
+from foldlens.inputs.overwriting import check_output
 
 _RUN_COLUMNS = """
     run feature learner pca smote structures classes folds grouped accuracy accuracy_sd mcc mcc_sd
-    test_accuracy test_mcc feature_seconds learning_seconds
+    test_accuracy test_mcc feature_seconds learning_seconds scored new_accuracy
 """
+_RUN_FILE = re.compile(r"run\d+-(?:test-)?(confusion|classes|predictions)\.tsv")
+_CLASS_COLUMNS = "label", "structures", "precision", "recall"
+_PREDICTION_COLUMNS = "file", "chain", "chopping", "fold", "label", "predicted"
+_FIRST_COLUMNS = {
+    "confusion": ["true"],
+    "classes": _CLASS_COLUMNS,
+    "predictions": _PREDICTION_COLUMNS,
+}
 _FOLDINGS = {True: "plain", False: "grouped"}
 
 
 def comparison(runs: Mapping[int, Run]) -> str:
     """A row for each run, under its number."""
-    return format_table(_RUN_COLUMNS.split(), map(_run_row, runs, runs.values()))
+    learned = any(run.matrix.feature.is_learned for run in runs.values())
+    rows = (
+        (*_run_row(number, run), _figure(run.accuracy_on_new) if learned else "")
+        for number, run in runs.items()
+    )
+    return format_table(_RUN_COLUMNS.split(), rows)
 
 
 def run_tables(runs: Mapping[int, Run]) -> dict[str, str]:
@@ -29,14 +46,16 @@ def run_tables(runs: Mapping[int, Run]) -> dict[str, str]:
     tables = {"comparison.tsv": comparison(runs)}
     for number, run in runs.items():
         plan = run.plan
-        parts = [("", plan.entries, (plan.fold_of + 1).tolist(), run.predictions)]
-        if run.test:
-            parts.append(("test-", plan.test_entries, ["test"] * len(plan.test_entries), run.test))
-        for part, entries, folds, predictions in parts:
+        parts = [("", plan.entries, (plan.fold_of + 1).tolist(), run.predictions, run.scored)]
+        if run.test and run.scored_test:
+            folds = ["test"] * len(plan.test_entries)
+            parts.append(("test-", plan.test_entries, folds, run.test, run.scored_test))
+        counted = np.split(run.counted, [len(plan.entries)])
+        for (part, entries, folds, found, scored), rows in zip(parts, counted, strict=False):
             tables |= {
-                f"run{number}-{part}confusion.tsv": confusion_table(predictions.confusion),
-                f"run{number}-{part}classes.tsv": _class_table(predictions.confusion),
-                f"run{number}-{part}predictions.tsv": _predictions(entries, folds, predictions),
+                f"run{number}-{part}confusion.tsv": confusion_table(scored.confusion),
+                f"run{number}-{part}classes.tsv": _class_table(scored.confusion),
+                f"run{number}-{part}predictions.tsv": _predictions(entries, folds, found, rows),
             }
     left_out = dict.fromkeys(each for run in runs.values() for each in run.plan.dataset.left_out)
     return tables | {"left-out.tsv": left_out_table(left_out)}
@@ -62,14 +81,29 @@ def study_tables(outcomes: Sequence[SetScore]) -> dict[str, str]:
     }
 
 
-def write_tables(tables: dict[str, str], folder: Path, inputs: Iterable[Path]) -> None:
-    """Write tables into a folder, but never over one of the inputs."""
+def write_tables(
+    tables: dict[str, str], folder: Path, inputs: Iterable[Path], overwrite: bool = False
+) -> None:
+    """Write tables into a folder. A new comparison takes the place of all runs of an old one."""
     sources = list(inputs)
     for name in tables:
-        protect(folder / name, sources)
+        check_output(folder / name, sources, overwrite)
     make_folder(folder)
     for name, text in tables.items():
         write_file(folder / name, text)
+    for path in list(folder.iterdir()) if "comparison.tsv" in tables else ():
+        needed = path.name in tables or any(same_file(path, each) for each in sources)
+        if not needed and _is_run_table(path):
+            remove_file(path)
+
+
+def _is_run_table(path: Path) -> bool:
+    if not (name := _RUN_FILE.fullmatch(path.name)) or not path.is_file():
+        return False
+    header = "\t".join(_FIRST_COLUMNS[name[1]]).encode()
+    with suppress(OSError), path.open("rb") as stream:
+        return stream.read(len(header) + 1).rstrip(b"\t\n") == header
+    return False
 
 
 def _figure(value: float) -> str:
@@ -77,32 +111,38 @@ def _figure(value: float) -> str:
 
 
 def _run_row(number: int, run: Run) -> Iterator[object]:
-    plan, method, found = run.plan, run.method, run.predictions.confusion
+    plan, method, found = run.plan, run.method, run.scored.confusion
     yield from (number, run.matrix.feature.name, method.learner, int(method.pca), int(method.smote))
     yield from (len(plan.entries), len(plan.labels), plan.folds, int(not plan.plain))
-    test = (run.test.confusion.accuracy, run.test.confusion.mcc) if run.test else (np.nan,) * 2
+    tested = run.scored_test and run.scored_test.confusion
+    test = (tested.accuracy, tested.mcc) if tested else (np.nan,) * 2
     accuracy_spread, mcc_spread = run.spreads
     yield from map(_figure, (found.accuracy, accuracy_spread, found.mcc, mcc_spread, *test))
-    yield from (f"{run.feature_seconds:.2f}", f"{run.learning_seconds:.2f}")
+    yield from (f"{run.feature_seconds:.2f}", f"{run.learning_seconds:.2f}", found.counts.sum())
 
 
 def _class_table(confusion: Confusion) -> str:
     shares = (map(_figure, each) for each in (confusion.precision, confusion.recall))
     rows = zip(confusion.labels, confusion.counts.sum(axis=1), *shares, strict=True)
-    return format_table(["label", "structures", "precision", "recall"], rows)
+    return format_table(_CLASS_COLUMNS, rows)
 
 
-def _predictions(entries: Sequence[Labelled], folds: Sequence[object], found: Predictions) -> str:
-    columns = ["file", "chain", "chopping", "fold", "label", "predicted"]
+def _predictions(
+    entries: Sequence[Labelled], folds: Sequence[object], found: Predictions, counted: Mask
+) -> str:
     rows = (
         (
             *(entry.file, entry.sample.chain, entry.sample.chopping, fold, entry.label),
             found.labels[chances.argmax()],
             *(f"{chance:.4f}" for chance in chances.tolist()),
+            int(counts),
         )
-        for entry, fold, chances in zip(entries, folds, found.probabilities, strict=True)
+        for entry, fold, chances, counts in zip(
+            entries, folds, found.probabilities, counted, strict=True
+        )
     )
-    return format_table([*columns, *(f"p({label})" for label in found.labels)], rows)
+    chances = (f"p({label})" for label in found.labels)
+    return format_table([*_PREDICTION_COLUMNS, *chances, "scored"], rows)
 
 
 def _set_row(outcome: SetScore) -> Iterator[object]:

@@ -19,7 +19,8 @@ class Confusion:
 
     @property
     def accuracy(self) -> float:
-        return float(np.trace(self.counts) / max(1, self.counts.sum()))
+        """NaN if nothing was counted, as is `mcc`."""
+        return float(np.trace(self.counts) / (self.counts.sum() or np.nan))
 
     @property
     def mcc(self) -> float:
@@ -27,7 +28,7 @@ class Confusion:
         shares = self.counts / max(1, self.counts.sum())
         true, predicted = shares.sum(axis=1), shares.sum(axis=0)
         if min(np.count_nonzero(true), np.count_nonzero(predicted)) < 2:
-            return 0.0
+            return 0.0 if self.counts.any() else np.nan
         spread = np.sqrt((1 - true @ true) * (1 - predicted @ predicted))
         return float((np.trace(shares) - true @ predicted) / spread)
 

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from foldlens.base.arrays import Floats, Indices
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.dataset import Dataset
 from foldlens.classify.evaluation import FOLDS, Plan, make_plan, out_of_fold
@@ -23,7 +23,7 @@ from foldlens.features.registry import Feature
 
 _WEIGHTED = "WeightedOrderedGraphlet-3-4"
 FEATURES = (
-    *(name for name in registry.NAMES if name not in ("Embedding", _WEIGHTED)),
+    *(name for name in registry.NAMES if name not in (registry.EMBEDDING, _WEIGHTED)),
     registry.BEST_SINGLE,
     registry.BEST_COMBINED,
     f"{_WEIGHTED}(6 Å)",
@@ -51,6 +51,8 @@ class LabelledSet:
     name: str
     level: int
     plans: tuple[Plan, ...]
+    counted: Mask
+    """The entries that are scored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +86,13 @@ def labelled_sets(
     folds: int = FOLDS,
     *,
     smote: bool = False,
+    only_new: bool = False,
     progress: Progress = no_progress,
 ) -> tuple[list[LabelledSet], list[str]]:
-    """The sets by the paper's rule, and a sentence for each that cannot be cross-validated."""
+    """The sets by the paper's rule, and a sentence for each that cannot be cross-validated.
+
+    With `only_new`, every approach is scored on the rows that are new to the Embedding's network.
+    """
     dataset = replace(dataset.pooled(), left_out=())
     sets, skipped = [], []
     codes = hierarchy_sets((entry.label for entry in dataset.entries), least)
@@ -99,7 +105,10 @@ def labelled_sets(
             plans = tuple(
                 make_plan(chosen, folds, plain=plain, smote=smote) for plain in (True, False)
             )
-            sets.append(LabelledSet(name, level, plans))
+            counted = plans[0].new_to_network if only_new else np.ones(len(chosen.entries), bool)
+            if not counted.any():
+                raise FoldlensError("None of its structures is new to the Embedding's network.")
+            sets.append(LabelledSet(name, level, plans, counted))
         except FoldlensError as error:
             skipped.append(f"The set {name} is skipped. {error}")
     return sets, skipped
@@ -116,7 +125,7 @@ def study_set(
     matrices = {each.feature: each for each in labelled.plans[0].matrices(features, jobs)}
     pairs = list(product(labelled.plans, compared))
     tasks = [
-        _Task.of(plan, matrices[approach.feature].values, approach.method)
+        _Task.of(plan, matrices[approach.feature].values, approach.method, labelled.counted)
         for plan, approach in pairs
     ]
     known = recall([task.key for task in tasks])
@@ -165,17 +174,18 @@ class _Task:
     layout: tuple[Indices, Indices, Indices]
     """Classes, groups and folds."""
     method: Method
+    counted: Mask
 
     @classmethod
-    def of(cls, plan: Plan, values: Floats, method: Method) -> "_Task":
+    def of(cls, plan: Plan, values: Floats, method: Method, counted: Mask) -> "_Task":
         layout = plan.classes, plan.groups, plan.fold_of
-        key = digest(REVISION, method, *(each.tobytes() for each in (values, *layout)))
-        return cls(key, values, plan.labels, layout, method)
+        key = digest(REVISION, method, *(each.tobytes() for each in (values, *layout, counted)))
+        return cls(key, values, plan.labels, layout, method, counted)
 
 
 def _cross_validate(task: _Task, progress: Progress) -> Results:
     start = time.process_time()
     probabilities = out_of_fold(task.values, *task.layout, task.method, progress)
-    confusion = Predictions(task.labels, task.layout[0], probabilities).confusion
+    confusion = Predictions(task.labels, task.layout[0], probabilities).take(task.counted).confusion
     figures = confusion.accuracy, confusion.mcc, time.process_time() - start
     return {task.key: np.array(figures).tobytes()}

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +16,15 @@ from foldlens import __version__
 from foldlens.base.arrays import Floats
 from foldlens.base.files import check_size, read_file
 from foldlens.base.output import write_file
-from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability, Level
-from foldlens.classify.predictor import Learner, Predictor
+from foldlens.base.progress import Progress, no_progress
+from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability, Level, Status
+from foldlens.classify.novelty import EMBEDDING_REACH, Novelty
+from foldlens.classify.predictor import Learner, Predictor, project
 from foldlens.classify.scores import Confusion
 from foldlens.errors import FoldlensError
+from foldlens.features.extraction import extract
 from foldlens.features.precomputed import TABLE
-from foldlens.features.registry import Feature, parse_feature
+from foldlens.features.registry import EMBEDDING, Feature, parse_feature
 from foldlens.features.samples import are_whole_chains
 from foldlens.structure.chain import Chain
 
@@ -28,7 +32,7 @@ if TYPE_CHECKING:
     from foldlens.classify.evaluation import Run
 
 SUFFIX = ".flmodel"
-FORMAT, VERSION = "Foldlens model", 1
+FORMAT, VERSION = "Foldlens model", 2
 CALL_PROBABILITY = 0.5
 _CARD = "card.json"
 _CLASSES_LISTED = 10
@@ -41,11 +45,12 @@ class Model:
     name: str
     card: Mapping[str, Any]
     predictor: Predictor
+    novelty: Novelty | None = None
+    """A model of version 1 has none, and gives one of its classes to anything."""
 
     @classmethod
-    def of(cls, run: "Run", name: str = "model") -> "Model":
-        tested = {"Cross-validation": run.predictions, "Test rows": run.test}
-        tables = {title: each.confusion for title, each in tested.items() if each}
+    def of(cls, run: "Run", name: str = "model", progress: Progress = no_progress) -> "Model":
+        novelty, revisions = _fit_novelty(run, progress)
         card = {
             "format": FORMAT,
             "version": VERSION,
@@ -56,10 +61,13 @@ class Model:
             "labels": list(run.plan.labels),
             "whole_chains": are_whole_chains([entry.sample for entry in run.plan.entries]),
             "description": f"{run.name}. Trained on {run.plan.dataset.path.name}: "
-            f"{run.plan.summary}",
-            "confusion": {title: confusion_entry(each) for title, each in tables.items()},
+            f"{run.plan.summary_for([run.matrix.feature])}",
+            "confusion": {
+                title: confusion_entry(found.confusion) for title, (_, found) in run.parts.items()
+            },
+            "embedding_revisions": revisions,
         }
-        return cls(name, card, run.predictor)
+        return cls(name, card, run.predictor, novelty)
 
     @property
     def labels(self) -> Sequence[str]:
@@ -85,7 +93,10 @@ class Model:
                 "cannot be computed for a new structure."
             )
         feature = parse_feature(self.card["feature"])
-        if feature.revisions != self.card["feature_revisions"]:
+        embedded = self.card.get("embedding_revisions")
+        if feature.revisions != self.card["feature_revisions"] or (
+            embedded and embedded != parse_feature(EMBEDDING).revisions
+        ):
             raise FoldlensError(
                 f"The model {self.name} learned from another version of {feature.name}: train it "
                 "again."
@@ -93,28 +104,60 @@ class Model:
         return feature
 
     def probabilities(self, thing: Any) -> Floats:
-        """For a Chain, a Network or a networkx graph."""
+        """For a Chain, a Network or a networkx graph, supposing it is of one of the classes."""
         return np.asarray(self.predictor.probabilities(self.feature.compute(thing)[None])[0])
 
     def classify(self, domain: Chain) -> tuple[Answer, ...]:
-        chances = dict(zip(self.labels, self.probabilities(domain), strict=True))
-        level = ranked_level("Whole-chain class" if self.whole_chains else "Class", chances)
+        values = self.feature.compute(domain)
+        unknown = self._chance_of_none(domain, values)
+        found = self.predictor.probabilities(values[None])[0] * (1 - unknown)
+        title = "Whole-chain class" if self.whole_chains else "Class"
+        level = ranked_level(title, dict(zip(self.labels, found, strict=True)), unknown=unknown)
         best = level.classes[0]
         call = best if best.probability >= CALL_PROBABILITY else None
         scheme = f"{self.name} model" if self.name in (CATH, SCOPE) else self.name
-        return (Answer(scheme, (level,), call, best),)
+        status = Status.NO_MATCH if unknown > 1 - CALL_PROBABILITY else Status.CALLED
+        return (Answer(scheme, (level,), call, best, model=self.name, status=status),)
+
+    def _chance_of_none(self, domain: Chain, values: Floats) -> float:
+        if self.novelty is None:
+            return 0.0
+        if not self.card["embedding_revisions"]:
+            return self.novelty.chance(project(self.predictor.arrays, values))
+        embedding = parse_feature(EMBEDDING)
+        if len(domain) not in embedding.computed_parts[0].definition.sizes:
+            return 1.0  # all that it learned from had a size that the network takes
+        return self.novelty.chance(embedding.compute(domain))
 
     def save(self, path: str | Path) -> None:
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             members = {_CARD: json.dumps(self.card).encode()}
-            for name, array in self.predictor.arrays.items():
+            known = vars(self.novelty) if self.novelty else {}
+            for name, array in {**self.predictor.arrays, **known}.items():
                 np.save(stream := io.BytesIO(), array)
                 members[f"{name}.npy"] = stream.getvalue()
             for name, content in members.items():  # with no date, the same model is the same file
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
         check_size(sum(map(len, members.values())), str(path))
         write_file(path, packed.getvalue())
+
+
+def _fit_novelty(run: "Run", progress: Progress) -> tuple[Novelty, list[str]]:
+    """With the Embedding's revisions, if distances are measured in it.
+
+    It tells strangers far better than the other features do, so a model's own is used only where
+    it cannot be had: for graphs, for very long chains, and for files that have since gone.
+    """
+    samples, embedding = [each.sample for each in run.plan.entries], parse_feature(EMBEDDING)
+    if not any(map(embedding.objection, samples)):
+        with suppress(FoldlensError):
+            (matrix,) = extract(samples, [embedding], progress=progress)
+            if not matrix.refusals:
+                novelty = Novelty.fit(matrix.values, run.plan.groups, EMBEDDING_REACH)
+                return novelty, embedding.revisions
+    values = project(run.predictor.arrays, run.matrix.values[: len(samples)])
+    return Novelty.fit(values, run.plan.groups), []
 
 
 def confusion_entry(confusion: Confusion) -> dict[str, Any]:
@@ -158,7 +201,11 @@ def read_model(path: str | Path) -> Model:
                 for name in archive.namelist()
                 if name != _CARD
             }
-            model = Model(Path(path).stem, card, Predictor(Learner(card["learner"]), arrays))
+            novelty = None
+            if card["version"] > 1:
+                novelty = Novelty(arrays.pop("examples"), float(arrays.pop("reach")))
+            predictor = Predictor(Learner(card["learner"]), arrays)
+            model = Model(Path(path).stem, card, predictor, novelty)
             sound = _is_sound(model)
     except FoldlensError:
         raise
@@ -173,7 +220,9 @@ def _is_sound(model: Model) -> bool:
     card, arrays = model.card, model.predictor.arrays
     trial = model.predictor.probabilities(arrays["centre"][None] + 1)
     return (
-        (card["format"], card["version"]) == (FORMAT, VERSION)
+        card["format"] == FORMAT
+        and card["version"] in range(1, VERSION + 1)
+        and (model.novelty is None or _measures_distance(model, model.novelty))
         and all(isinstance(text, str) for text in (card["feature"], *card["labels"]))
         and isinstance(card["feature_revisions"], list)
         and len(card["confusion"]) > 0
@@ -184,6 +233,14 @@ def _is_sound(model: Model) -> bool:
         and trial.shape == (1, len(set(card["labels"]))) == (1, len(card["labels"]))
         and bool(np.isfinite(trial).all())
     )
+
+
+def _measures_distance(model: Model, novelty: Novelty) -> bool:
+    trial = project(model.predictor.arrays, model.predictor.arrays["centre"])
+    if model.card["embedding_revisions"]:
+        trial = np.zeros(len(parse_feature(EMBEDDING).columns))
+    finite = np.isfinite(novelty.examples).all() and 0 < novelty.reach < np.inf
+    return bool(finite and novelty.examples.ndim == 2 and 0 <= novelty.chance(trial) <= 1)
 
 
 def _fits(entry: Mapping[str, Any], labels: list[str]) -> bool:

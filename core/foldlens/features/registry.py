@@ -20,6 +20,7 @@ from foldlens.network.contacts import Contact, Network
 BEST_SINGLE = "OrderedGraphlet-3-4(6 Å)"
 BEST_COMBINED = f"GIT+{BEST_SINGLE}"
 CONCATENATE = "Concatenate"
+EMBEDDING = "Embedding"
 DISTANCE_MATRIX = "DistanceMatrix"
 NAMES = (*(each.name for each in DEFINITIONS), CONCATENATE)
 
@@ -84,6 +85,11 @@ class Feature:
     @property
     def revisions(self) -> list[str]:
         return [part.definition.revision() for part in self.computed_parts]
+
+    @property
+    def is_learned(self) -> bool:
+        """Part of it comes from a network that has seen the classes of many known structures."""
+        return Part(EMBEDDING) in self.parts
 
     def objection(self, sample: Sample) -> str | None:
         """Why a sample cannot have this feature, as a sentence."""

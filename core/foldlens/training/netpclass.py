@@ -41,8 +41,10 @@ def first_of_groups(dataset: Dataset, *, test: bool, count: int) -> Dataset:
 
 
 def train(dataset: Dataset) -> Model:
+    """Every domain has a class, so the model goes without "none of these", as in version 1."""
     plan = make_plan(dataset)
-    return Model.of(evaluate(plan, plan.matrices([FEATURE])[0], Method()))
+    model = Model.of(evaluate(plan, plan.matrices([FEATURE])[0], Method()))
+    return replace(model, card={**model.card, "version": 1}, novelty=None)
 
 
 def train_all(dataset: Dataset) -> dict[str, Model]:

@@ -97,6 +97,28 @@ def test_from_the_example_to_a_structure_and_a_saved_model(user, qtbot, tmp_path
     assert (dialog.panel.view.confusion.counts == counts).all()
 
 
+def test_quitting_asks_until_the_runs_are_saved(compared, qtbot, tmp_path, monkeypatch):
+    workspace, answers, retried = compared.workspace, [None, "Discard", "Save Tables…"], []
+    monkeypatch.setattr(widgets, "choose", lambda *_: answers.pop(0))
+    monkeypatch.setattr(train_workspace, "ask_folder", lambda *_: tmp_path)
+    asked = [workspace.may_quit(lambda: retried.append(workspace.may_quit(list))) for _ in "abc"]
+    assert asked == [False, True, False]
+    qtbot.waitUntil(lambda: retried == [True], timeout=PATIENCE)
+    assert (tmp_path / "labels-results" / "comparison.tsv").exists()
+
+
+def test_embedding_gets_no_accuracy_from_structures_that_it_has_seen(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(evaluation, "is_new_to_network", lambda _: False)
+    user.load(write_set(tmp_path, {"a": 3, "b": 3}))
+    user.workspace.choices.features.tick("Embedding")
+    user.click(user.workspace.run)
+    (row,) = cells(user.results.runs)
+    assert (row[3:5], row[-1].startswith("None new to the network")) == (["", ""], True)
+    assert "flattered" in user.results.part.currentText()
+    for view in range(user.results.views.count()):
+        user.results.views.setCurrentIndex(view)
+
+
 def test_the_data_is_shown_before_anything_runs(user, tmp_path):
     table = write_set(tmp_path, {"a": 10, "b": 11, "rare": 1})
     (tmp_path / "3.pdb").write_text("nonsense")
@@ -170,7 +192,7 @@ def test_runs_sort_and_a_repeat_takes_its_own_place(compared):
     assert [row[1] for row in cells(results.runs)] == ["AAComposition", "GIT"]
     assert results.run.matrix.feature.name == "GIT"
     results.runs.selectRow(0)
-    assert results.confusion.view.confusion is results.results[2].run.predictions.confusion
+    assert results.confusion.view.confusion is results.results[2].run.scored.confusion
     compared.click(compared.workspace.run)
     assert len(cells(results.runs)) == 2
     for _ in range(2):

@@ -121,9 +121,12 @@ class TimeChart(_Chart):
         """Points carry their runs' numbers."""
         colours = theme.colours()
         self._wipe()
+        runs = {number: run for number, run in runs.items() if len(run.scored.truth)}
+        if not runs:
+            return
         seconds = np.array([run.feature_seconds + run.learning_seconds for run in runs.values()])
-        accuracy = 100 * np.array([run.predictions.confusion.accuracy for run in runs.values()])
-        spread = 100 * np.array([run.spreads[0] for run in runs.values()])
+        accuracy = 100 * np.array([run.scored.confusion.accuracy for run in runs.values()])
+        spread = 100 * np.nan_to_num([run.spreads[0] for run in runs.values()])
         top, bottom = np.minimum(spread, 100 - accuracy), np.minimum(spread, accuracy)
         self.addItem(
             pg.ErrorBarItem(x=seconds, y=accuracy, top=top, bottom=bottom, pen=colours.muted)

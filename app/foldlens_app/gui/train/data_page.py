@@ -38,7 +38,7 @@ class DataPage(QWidget):
         dataset, plan = prepared.dataset, prepared.plan
         counts = dataset.class_counts
         sentence = f"{counted(sum(counts.values()), 'structure')} to learn from."
-        self.summary.setText(one_line(plan.summary) if plan else sentence)
+        self.summary.setText(one_line(plan.summary_for(prepared.features) if plan else sentence))
         sizes = list(counts.values())
         self.classes.fill(
             Column("Class", list(counts), stretch=True),

@@ -1,6 +1,6 @@
 """The comparison of runs, and every view of the one that is chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -27,6 +27,7 @@ _TIPS = {
     "Map": "The feature space in two dimensions. Click a point to list it.",
     "Time": "Accuracy against time, for all runs",
 }
+_NEW_TIP = "Accuracy on the structures that Embedding’s network never saw: compare features by this"
 
 
 class ResultsPage(QWidget):
@@ -40,7 +41,7 @@ class ResultsPage(QWidget):
         self.reliability, self.map, self.times = ReliabilityChart(), FeatureMap(), TimeChart()
         self.listing = StructureList()
         self.part = QComboBox()
-        self.part.addItems(["Cross-validation", "Test rows"])
+        self.part.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.views = QTabWidget()
         views: list[QWidget] = [
             self.confusion,
@@ -115,16 +116,17 @@ class ResultsPage(QWidget):
 
     @property
     def _shown(self) -> tuple[Sequence[Labelled], Predictions]:
-        run = self.run
-        if run.test and self.part.currentIndex():
-            return run.plan.test_entries, run.test
-        return run.plan.entries, run.predictions
+        rows, found = self.run.parts[self.part.currentText()]
+        entries = self.run.plan.entries + self.run.plan.test_entries
+        return [entries[row] for row in rows.tolist()], found
 
     def _fill_runs(self) -> None:
         runs = [result.run for result in self.results.values()]
-        accuracy = [(run.predictions.confusion.accuracy, run.spreads[0]) for run in runs]
-        mcc = [(run.predictions.confusion.mcc, run.spreads[1]) for run in runs]
-        tests = [run.test and run.test.confusion.accuracy for run in runs]
+        accuracy = [_known(run.scored.confusion.accuracy, run.spreads[0]) for run in runs]
+        mcc = [_known(run.scored.confusion.mcc, run.spreads[1]) for run in runs]
+        tests = [run.scored_test and _known(run.scored_test.confusion.accuracy) for run in runs]
+        learned = any(run.matrix.feature.is_learned for run in runs)
+        on_new = [_known(run.accuracy_on_new) if learned else None for run in runs]
         seconds = [run.feature_seconds + run.learning_seconds for run in runs]
         several = len({run.plan.dataset.path for run in runs}) > 1
         spread = "± the standard deviation over the folds"
@@ -135,17 +137,18 @@ class ResultsPage(QWidget):
             Column(
                 "Accuracy",
                 accuracy,
-                lambda pair: f"{pair[0]:.1%} ± {100 * pair[1]:.1f}",
+                _AS_PERCENT,
                 f"The share of structures classified correctly when held out, {spread}",
             ),
             Column(
                 "MCC",
                 mcc,
-                lambda pair: f"{pair[0]:.2f} ± {pair[1]:.2f}",
+                _with_spread(1, ".2f"),
                 f"1 is perfect and 0 is guessing, however uneven the classes are; {spread}",
             ),
-            *[Column("Test", tests, "{:.1%}".format, "Accuracy on the table’s test rows")]
+            *[Column("Test", tests, _AS_PERCENT, "Accuracy on the table’s test rows")]
             * any(run.test for run in runs),
+            *[Column("On new", on_new, _AS_PERCENT, _NEW_TIP)] * any(on_new),
             Column("Time", seconds, "{:.1f} s".format, "Features, when first computed, and folds"),
             Column(
                 "Data", [_data_in_brief(run, several) for run in runs], tip="Compare like with like"
@@ -158,7 +161,11 @@ class ResultsPage(QWidget):
             self._show_run()
 
     def _show_run(self) -> None:
-        self.part.setVisible(self.run.test is not None)
+        titles, before = list(self.run.parts), self.part.currentText()
+        self.part.clear()
+        self.part.addItems(titles)
+        self.part.setCurrentText(before)
+        self.part.setVisible(titles != ["Cross-validation"])
         confusion = self._shown[1].confusion
         self.confusion.show_matrix(confusion)
         self.classes.fill(*class_columns(confusion))
@@ -169,12 +176,11 @@ class ResultsPage(QWidget):
         """Only the one in view, since a map of many points takes a moment."""
         if not self.number:
             return
-        view, (entries, found) = self.views.currentWidget(), self._shown
+        view, (rows, found) = self.views.currentWidget(), self.run.parts[self.part.currentText()]
         if view is self.reliability:
             self.reliability.draw(found)
         elif view is self.map:
-            first = 0 if entries is self.run.plan.entries else len(self.run.plan.entries)
-            self.map.draw(self.results[self.number].places[first : first + len(entries)], found)
+            self.map.draw(self.results[self.number].places[rows], found)
         elif view is self.times:
             self.times.draw({at: each.run for at, each in self.results.items()}, self.number)
 
@@ -201,8 +207,25 @@ class ResultsPage(QWidget):
         self._list("at this point", np.isin(np.arange(len(self._shown[0])), rows))
 
 
+def _known(figure: float, spread: float = np.nan) -> tuple[float, float] | None:
+    return None if np.isnan(figure) else (figure, spread)
+
+
+def _with_spread(factor: int, digits: str, unit: str = "") -> Callable[[tuple[float, float]], str]:
+    def show(pair: tuple[float, float]) -> str:
+        figure, spread = (format(factor * each, digits) for each in pair)
+        return f"{figure}{unit} ± {spread}".removesuffix(" ± nan")
+
+    return show
+
+
+_AS_PERCENT = _with_spread(100, ".1f", "%")
+
+
 def _data_in_brief(run: Run, named: bool) -> str:
     plan = run.plan
     name = f"{plan.dataset.path.stem}: " * named
     folds = f"{plan.folds} {'plain' if plan.plain else 'grouped'} folds"
+    if not run.counted.all():
+        name += f"{len(run.scored.truth) or 'None'} new to the network, of "
     return f"{name}{len(plan.entries):,} in {len(plan.labels):,} classes, {folds}"

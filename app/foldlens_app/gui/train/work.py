@@ -10,6 +10,7 @@ import numpy as np
 from joblib import cpu_count
 
 from foldlens.base.arrays import Floats
+from foldlens.base.output import protect
 from foldlens.base.progress import Progress, TimeLeft
 from foldlens.classify.dataset import Dataset, load_dataset
 from foldlens.classify.evaluation import Plan, Run, evaluate, make_plan
@@ -158,8 +159,10 @@ def compare(prepared: Prepared, report: Reporter) -> None:
         report.send(Result(run, np.pad(components, ((0, 0), (0, 1)))[:, :2]))
 
 
-def save(run: Run, path: Path, _: Reporter) -> Model:
-    model = Model.of(run)
+def save(run: Run, path: Path, report: Reporter) -> Model:
+    dataset = run.plan.dataset
+    protect(path, [dataset.path, *(sample.path for sample in dataset.samples)])
+    model = Model.of(run, progress=Stage(report, "Saving the model"))
     model.save(path)
     return model
 

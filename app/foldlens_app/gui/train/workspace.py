@@ -1,10 +1,12 @@
 """The Train workspace: load labelled structures, compare classifiers, and save the best."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
 from pathlib import Path
+from weakref import WeakSet
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QFrame,
@@ -19,7 +21,7 @@ from PySide6.QtWidgets import (
 
 from foldlens.base.text import counted, file_word, one_line
 from foldlens.classify.dataset import Dataset, Labelled
-from foldlens.classify.evaluation import SmallClasses
+from foldlens.classify.evaluation import Run, SmallClasses
 from foldlens.classify.reports import run_tables, write_tables
 from foldlens.classify.trained import SUFFIX, Model
 from foldlens.features.precomputed import FeatureTable
@@ -51,6 +53,8 @@ class TrainWorkspace(QWidget):
         self._dataset: Dataset | None = None
         self._prepared: work.Prepared | None = None
         self._run_when_ready = self._show_next_result = False
+        self._kept: WeakSet[Run] = WeakSet()
+        """The runs that were saved as a model or as tables."""
         self._jobs = [Job(self) for _ in range(4)]
         self._loading, self._preparing, self._running, self._saving = self._jobs
         self.choices, self.data, self.results = ChoicesPanel(), DataPage(), ResultsPage()
@@ -74,6 +78,20 @@ class TrainWorkspace(QWidget):
     def busy(self) -> bool:
         """Closing now would lose work."""
         return self._running.busy or self._saving.busy
+
+    def may_quit(self, retry: Callable[[], object]) -> bool:
+        if self.busy:
+            return widgets.confirm(self, "Train is still at work.", "Stop and Quit")
+        unsaved = sum(each.run not in self._kept for each in self.results.results.values())
+        if not unsaved:
+            return True
+        question = f"Train has {counted(unsaved, 'run')} that you have not saved."
+        answer = widgets.choose(self, question, "Save Tables…", "Save Model…", "Discard")
+        if answer == "Save Tables…":
+            self._export_tables(retry)
+        elif answer == "Save Model…":
+            self._save_model(retry)
+        return answer == "Discard"
 
     def load(self, path: Path, *, then_run: bool = False) -> None:
         """Read a label table, or a folder with one sub-folder for each class."""
@@ -242,14 +260,14 @@ class TrainWorkspace(QWidget):
         self.results.remove_chosen()
         self._update_controls()
 
-    def _save_model(self) -> None:
+    def _save_model(self, then: Callable[[], object] | None = None) -> None:
         run = self.results.run
         name, kinds = f"{run.plan.dataset.path.stem}{SUFFIX}", f"Foldlens model (*{SUFFIX})"
         if path := widgets.ask_save_path(self, "Save model", name, kinds):
             self.status.setText("Saving the model")
-            self._saving.start(partial(work.save, run, path), partial(self._saved, path))
+            self._saving.start(partial(work.save, run, path), partial(self._saved, run, path, then))
 
-    def _saved(self, path: Path, model: Model) -> None:
+    def _saved(self, run: Run, path: Path, then: Callable[[], object] | None, model: Model) -> None:
         name = one_line(path.name)
         if model.needs_table:
             self.status.setText(f"Saved {name}. It needs your values, so only Python can apply it.")
@@ -257,17 +275,25 @@ class TrainWorkspace(QWidget):
             unit = "whole chains" if model.whole_chains else "domains"
             self.status.setText(f"Saved {name}. Inspect and Batch now offer it, for {unit}.")
             self.model_saved.emit(str(path))
+        self._keep([run], then)
 
-    def _export_tables(self) -> None:
+    def _keep(self, runs: Iterable[Run], then: Callable[[], object] | None) -> None:
+        self._kept.update(runs)
+        if then:
+            QTimer.singleShot(0, self, then)  # once the job no longer counts as busy
+
+    def _export_tables(self, then: Callable[[], object] | None = None) -> None:
         if parent := ask_folder(self, "Choose where to put a new folder of tables"):
             stem = f"{file_word(self.results.run.plan.dataset.path.stem)}-results"
             names = (f"{stem}-{number}".removesuffix("-1") for number in count(1))
             folder = next(parent / name for name in names if not (parent / name).exists())
             runs = {number: result.run for number, result in self.results.results.items()}
-            self._saving.start(
-                lambda _: write_tables(run_tables(runs), folder, ()),
-                lambda _: self.status.setText(f"The tables are in the folder {folder.name}."),
-            )
+
+            def written(_: None) -> None:
+                self.status.setText(f"The tables are in the folder {folder.name}.")
+                self._keep(runs.values(), then)
+
+            self._saving.start(lambda _: write_tables(run_tables(runs), folder, ()), written)
 
     def _open(self, entry: Labelled) -> None:
         sample = entry.sample
