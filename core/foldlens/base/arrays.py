@@ -35,3 +35,9 @@ def shares(labels: Indices, weights: Floats) -> Floats:
     members = np.zeros((len(labels), labels.max() + 1), np.float32)
     members[np.arange(len(labels)), labels] = weights / np.bincount(labels, weights)[labels]
     return members
+
+
+def overlap(first: Indices, second: Indices) -> float:
+    """The intersection over union of two sets of rows."""
+    shared = len(np.intersect1d(first, second, assume_unique=True))
+    return shared / (len(first) + len(second) - shared)

@@ -21,7 +21,9 @@ class Example(NamedTuple):
         return Example(self.ca[rows], self.domain_of[rows])
 
 
-def vary(example: Example, reorder: bool, random: np.random.Generator) -> Example:
+def vary(
+    example: Example, reorder: bool, random: np.random.Generator, lose_loops: float = 0.5
+) -> Example:
     """The same domains as another crystal, construct or homologue might show them.
 
     With ``reorder``, the chain is also often reversed or opened elsewhere.
@@ -30,7 +32,7 @@ def vary(example: Example, reorder: bool, random: np.random.Generator) -> Exampl
         (_drop_domains, 0.2),
         (_permute, 0.3 * reorder),
         (_trim_ends, 0.4),
-        (_lose_loops, 0.5),
+        (_lose_loops, lose_loops),
     )
     for change, chance in changes:
         if random.random() < chance:
@@ -44,12 +46,12 @@ def vary(example: Example, reorder: bool, random: np.random.Generator) -> Exampl
 
 def _drop_domains(example: Example, random: np.random.Generator) -> Example:
     """Keep a run of consecutive domains."""
-    count = int(example.domain_of.max()) + 1
-    if count < 2:
+    domains = np.unique(example.domain_of[example.domain_of >= 0])
+    if len(domains) < 2:
         return example
-    kept = random.integers(1 if count == 2 else 2, count)
-    first = random.integers(count - kept + 1)
-    return example.take((example.domain_of >= first) & (example.domain_of < first + kept))
+    kept = random.integers(1 if len(domains) == 2 else 2, len(domains))
+    first = random.integers(len(domains) - kept + 1)
+    return example.take(np.isin(example.domain_of, domains[first : first + kept]))
 
 
 def _permute(example: Example, random: np.random.Generator) -> Example:

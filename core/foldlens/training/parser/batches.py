@@ -1,18 +1,21 @@
 """An endless stream of varied training chains, in batches of equal size so that none is padded."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import maximum_filter1d
 from torch import Tensor
 
 from foldlens.base.arrays import Floats
-from foldlens.training.parser.augment import Example, fuse, vary
+from foldlens.training.parser.augment import SMALLEST_CHAIN, Example, fuse, vary
+from foldlens.training.parser.corpus import Labelled, group_of
 
 PAIRS_PER_BATCH = 15000  # pairs of blocks; about what stays in the processor's cache
 LONGEST = 780
+LONGEST_RUN = 300
 MULTI_SHARE = 0.52
 FUSED_SHARE = 0.08
 FUSED_CHAINS = 4000
@@ -68,6 +71,32 @@ def varied_chains(
             )
             start = random.integers(max(len(chain.ca) - LONGEST, 0) + 1)
             yield chain.take(slice(start, start + LONGEST))
+
+
+def predicted_chains(models: Sequence[Labelled], random: np.random.Generator) -> Iterator[Example]:
+    """Runs of whole domains of predicted models, with as much linker as a first pass might keep."""
+    members = Counter(group_of(model.row) for model in models)
+    counts = np.array([model.truth.count for model in models])
+    odds = counts**0.8 / np.sqrt([members[group_of(model.row)] for model in models])
+    while True:
+        for pick in random.choice(len(models), 1000, p=odds / odds.sum()):
+            model = models[pick]
+            example = Example(model.ca.astype(np.float32), model.truth.domain_of)
+            near = maximum_filter1d(example.domain_of >= 0, 1 + 2 * random.integers(4))
+            example = _run_of_domains(example.take(near), random)
+            if len(example.ca) >= SMALLEST_CHAIN:
+                yield vary(example, False, random, lose_loops=0.15).take(slice(LONGEST))
+
+
+def _run_of_domains(example: Example, random: np.random.Generator) -> Example:
+    """Consecutive domains of about LONGEST_RUN residues at most, since the cost is cubic."""
+    sizes = np.bincount(example.domain_of[example.domain_of >= 0])
+    first = last = int(random.integers(len(sizes)))
+    while sizes[first : last + 1].sum() < LONGEST_RUN and last - first + 1 < len(sizes):
+        grows_left = last + 1 == len(sizes) or (first > 0 and random.random() < 0.5)
+        first, last = (first - 1, last) if grows_left else (first, last + 1)
+    inside = (example.domain_of >= first) & (example.domain_of <= last)
+    return example.take(maximum_filter1d(inside, 7) & (inside | (example.domain_of < 0)))
 
 
 def batches(chains: Iterator[Example], block: int, random: np.random.Generator) -> Iterator[Batch]:

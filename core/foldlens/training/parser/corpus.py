@@ -22,6 +22,8 @@ class Labelled(NamedTuple):
     ca: Floats
     plddt: Floats | None
     truth: Partition
+    ordered: Floats | None = None
+    """Where `truth` lists only some domains: 1 for a residue in any, 0 in none, NaN if unsure."""
 
     def chain(self) -> Chain:
         return replace(Chain.from_trace(self.ca), plddt=self.plddt)

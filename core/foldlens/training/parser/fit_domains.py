@@ -1,6 +1,7 @@
 """The domain network's training loop."""
 
 import copy
+import itertools
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -28,14 +29,49 @@ REORDERED = 0.7  # the share of the steps, from the start, that also see reorder
 AVERAGED_STEPS = 1000
 SNAPSHOTS = range(3, 11)  # tenths of the way
 CHECKPOINT_STEPS = 250
+ADAPTING_RATE = 0.002
+PREDICTED_SHARE = 0.45  # of the chains seen while adapting
 
 
 def fit_domains(
     chains: Sequence[Labelled], weights: Floats, steps: int, checkpoint: Path
 ) -> DomainNetwork:
-    """Train, or go on from ``checkpoint``. Returns the mean of snapshots of a running average."""
+    """Learn from experimental chains, or go on from ``checkpoint``."""
     torch.manual_seed(0)
-    network = DomainNetwork(BLOCK)
+    random = np.random.default_rng(0)
+    reordered, natural = (
+        batches.batches(_varied(chains, weights, reorder, random), BLOCK, random)
+        for reorder in (True, False)
+    )
+    streams = [reordered if step < REORDERED * steps else natural for step in range(steps)]
+    return _fit(DomainNetwork(BLOCK), streams, RATE, checkpoint)
+
+
+def adapt_domains(
+    network: DomainNetwork,
+    chains: Sequence[Labelled],
+    weights: Floats,
+    models: Sequence[Labelled],
+    steps: int,
+    checkpoint: Path,
+) -> DomainNetwork:
+    """Go on to learn from predicted models too, which hold the small repeats that crystals lack."""
+    torch.manual_seed(0)
+    random = np.random.default_rng(0)
+    sources = _varied(chains, weights, False, random), batches.predicted_chains(models, random)
+    mixed = (next(sources[random.random() < PREDICTED_SHARE]) for _ in itertools.count())
+    stream = batches.batches(mixed, BLOCK, random)
+    return _fit(network.train(), [stream] * steps, ADAPTING_RATE, checkpoint)
+
+
+def _fit(
+    network: DomainNetwork,
+    streams: Sequence[Iterator[batches.Batch]],
+    rate: float,
+    checkpoint: Path,
+) -> DomainNetwork:
+    """A step on each stream. Returns the mean of snapshots of a running average."""
+    steps = len(streams)
     running, final = copy.deepcopy(network), copy.deepcopy(network)
     networks, done = nn.ModuleList([network, running, final]), 0
     if checkpoint.exists():
@@ -43,16 +79,12 @@ def fit_domains(
         networks.load_state_dict(saved["networks"])
         done = saved["step"]
     optimiser = Optimiser(network)
-    random = np.random.default_rng(done)
-    reordered, natural = (_stream(chains, weights, reorder, random) for reorder in (True, False))
     snapshots = sorted({max(steps * tenth // 10, 1) for tenth in SNAPSHOTS})
 
     losses = []
     for step in range(done + 1, steps + 1):
-        losses.append(
-            _gather_gradients(network, reordered if step <= REORDERED * steps else natural)
-        )
-        optimiser.step(RATE * min((step - done) / WARM_UP, 1))
+        losses.append(_gather_gradients(network, streams[step - 1]))
+        optimiser.step(rate * min((step - done) / WARM_UP, 1))
         _blend(running, network, max(1 / AVERAGED_STEPS, 10 / (step + 9)))
         if step in snapshots:
             _blend(final, running, 1 / (1 + snapshots.index(step)))
@@ -69,14 +101,13 @@ def _blend(average: nn.Module, network: nn.Module, share: float) -> None:
         mean.data.lerp_(weight.data, share)
 
 
-def _stream(
+def _varied(
     chains: Sequence[Labelled], weights: Floats, reorder: bool, random: np.random.Generator
-) -> Iterator[batches.Batch]:
+) -> Iterator[Example]:
     examples = [Example(chain.ca.astype(np.float32), chain.truth.domain_of) for chain in chains]
     odds = batches.sampling_odds(examples, weights)
     fused = batches.fused_chains(examples, odds, min(batches.FUSED_CHAINS, len(chains)), random)
-    varied = batches.varied_chains(examples, odds, fused, reorder, random)
-    yield from batches.batches(varied, BLOCK, random)
+    yield from batches.varied_chains(examples, odds, fused, reorder, random)
 
 
 def _gather_gradients(network: DomainNetwork, stream: Iterator[batches.Batch]) -> float:

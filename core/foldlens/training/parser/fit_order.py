@@ -55,14 +55,15 @@ def _crop(model: Labelled, random: np.random.Generator) -> slice:
 
 
 def _describe(chain: Labelled, rows: slice, use_plddt: bool, random: np.random.Generator) -> Floats:
-    """Features and then the target, followed by a gap wider than any convolution."""
+    """Features, the target and its weight, followed by a gap wider than any convolution."""
     ca = chain.ca[rows]
     # Noise hides the fine geometry that would tell a prediction from a crystal structure.
     ca = ca + random.normal(0, random.uniform(0.03, 0.3), ca.shape)
     plddt = None
     if use_plddt and chain.plddt is not None:
         plddt = chain.plddt[rows] + random.normal(0, 2)
-    described = np.vstack([order_features(ca, plddt), chain.truth.domain_of[rows] >= 0])
+    target = (chain.truth.domain_of >= 0 if chain.ordered is None else chain.ordered)[rows]
+    described = np.vstack([order_features(ca, plddt), target == 1, ~np.isnan(target)])
     return np.pad(described, ((0, 0), (0, max(DILATIONS)))).astype(np.float16)
 
 
@@ -82,11 +83,11 @@ def fit_order(models: Sequence[Labelled], chains: Sequence[Labelled], steps: int
     for step in range(steps):
         picks = [views[pick] for pick in random.integers(len(views), size=40)]
         batch = torch.from_numpy(np.hstack(picks)[None, :, :STRETCH]).float()
-        features, target = batch[:, :-1], batch[:, -1]
+        features, target, weight = batch[:, :-2], batch[:, -2], batch[:, -1]
         present = features[:, -3]
         with torch.autocast("cpu"):
             logits = network(features, present.bfloat16())
-        loss = (cross_entropy(logits.float(), target, reduction="none") * present).mean()
+        loss = (cross_entropy(logits.float(), target, reduction="none") * weight).mean()
         torch.autograd.backward(loss)
         optimiser.step(RATE * min((step + 1) / 30, 1 - step / steps))
     return network.eval()
