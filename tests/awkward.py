@@ -16,6 +16,7 @@ FAR = (40, 0, 0)
 
 class FixedClassifier:
     def __init__(self, scheme=CATH, code="3.40.50", name="Rossmann fold", model="", familiar=""):
+        self.name, self.schemes = scheme, (scheme,)
         call = ClassProbability(code, name, 0.97, familiar)
         levels = (Level("Topology", (call,), 0.03),)
         self._answer = Answer(

@@ -3,10 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import foldlens
 from foldlens.analysis.chain import classify_rows
+from foldlens.classify.answer import Answer
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES_WITH_EXAMPLES = [page for page in sorted(DOCS.glob("*.md")) if ">>> " in page.read_text()]
@@ -45,11 +47,14 @@ def test_whole_does_not_ignore_k(munc18):
 
 def test_a_model_that_learned_from_whole_chains_is_given_them(munc18):
     class Measure:
+        name = "measure"
+
         def __init__(self, whole_chains):
             self.whole_chains = whole_chains
 
         def classify(self, domain):
-            return (len(domain),)
+            return (Answer(str(len(domain)), (), None, None),)
 
     chain = munc18.chain("A")
-    assert classify_rows(chain, range(100), [Measure(False), Measure(True)]) == (100, len(chain))
+    answers = classify_rows(chain, np.arange(100), [Measure(False), Measure(True)])
+    assert [int(answer.scheme) for answer in answers] == [100, len(chain)]

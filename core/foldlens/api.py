@@ -7,7 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from foldlens.analysis.chain import MANUAL, WHOLE, ChainAnalysis, analyse_chain, classify_split
+from foldlens.analysis.chain import MANUAL, WHOLE, ChainAnalysis
+from foldlens.analysis.structure import analyse_structure
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains.chopping import parse_chopping
@@ -63,17 +64,25 @@ def analyse(
         raise FoldlensError(f"The method {WHOLE} does not split, so it takes no k.")
     structure = read(source)
     classifiers = [] if model is None else [load_classifier(model)]
-    if chopping is not None:
-        if k is not None or method is not None:
-            raise FoldlensError("Give either a chopping, or k and a method.")
-        only = structure.chain(chain)
-        split = Split(parse_chopping(chopping, only))
-        return Analysis(
-            structure, {only.key: classify_split(only, split, MANUAL, classifiers, progress)}
-        )
-    chosen = structure.select(chain)
-    analyses = {}
-    for done, each in enumerate(chosen):
-        progress(done, len(chosen))
-        analyses[each.key] = analyse_chain(each, classifiers, k=k, method=method)
-    return Analysis(structure, analyses)
+    decided = {}
+    if chopping is None:
+        chains = structure.select(chain)
+    elif k is None and method is None:
+        chains = (structure.chain(chain),)
+        decided[chains[0].key] = Split(parse_chopping(chopping, chains[0])), MANUAL
+    else:
+        raise FoldlensError("Give either a chopping, or k and a method.")
+    found = analyse_structure(
+        structure,
+        classifiers,
+        chains=chains,
+        k=k,
+        method=method,
+        decided=decided,
+        progress=progress,
+    )
+    for failure in found.failures.values():
+        raise FoldlensError(failure)
+    for problem in found.problems:
+        warnings.warn(problem, stacklevel=2)
+    return Analysis(structure, {each.chain.key: each for each in found.chains})

@@ -68,14 +68,14 @@ def test_dead_workers_cost_only_the_file_that_kills_them(tmp_path):
 
 
 def test_a_surprise_in_one_file_stops_nothing(tmp_path, monkeypatch):
-    analyse = work.analyse_chain
+    analyse = work.analyse_structure
 
-    def fail_once(chain, *arguments, **options):
-        if len(chain) == 30:
+    def fail_once(structure, *arguments, **options):
+        if len(structure.chain()) == 30:
             raise MemoryError
-        return analyse(chain, *arguments, **options)
+        return analyse(structure, *arguments, **options)
 
-    monkeypatch.setattr(work, "analyse_chain", fail_once)
+    monkeypatch.setattr(work, "analyse_structure", fail_once)
     failed, fine = outcomes(write_helices(tmp_path, 2))
     assert "helix000.pdb could not be analysed: there is not enough memory" in failed.problems[0]
     assert fine.chains[0]["residues"] == 31
@@ -83,12 +83,15 @@ def test_a_surprise_in_one_file_stops_nothing(tmp_path, monkeypatch):
 
 def test_a_users_model_that_cannot_answer_costs_only_its_own_columns(tmp_path, monkeypatch):
     class Choosy:
+        name, schemes = "mine", ("mine",)
+
         def classify(self, domain):
             if len(domain) == 30:
                 raise FoldlensError("It needs side chains.")
             return FixedClassifier("mine", "kinase").classify(domain)
 
-    monkeypatch.setattr(work, "load_classifiers", lambda _: [FixedClassifier(), Choosy()])
+    models = {"built-in": FixedClassifier()}
+    monkeypatch.setattr(work, "load_classifier", lambda model: models.get(model, Choosy()))
     settings = Settings(method="whole", models=("built-in", str(tmp_path / "mine.flmodel")))
     items = find_items(map(str, write_helices(tmp_path, 2)))
     found = [work.process(item, settings) for item in items]

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from foldlens.analysis.answers import answers_for
 from foldlens.base.arrays import Indices
 from foldlens.base.progress import Progress, no_progress
-from foldlens.classify.answer import Answer, Classifier, takes_whole_chains
+from foldlens.classify.answer import Answer, Classifier, Status
+from foldlens.classify.schemes import SCHEMES, scheme_named
 from foldlens.domains.chopping import format_chopping, format_domain, parse_chopping
 from foldlens.domains.methods import DEFAULT_METHOD, make_splitter
 from foldlens.domains.partition import Partition
-from foldlens.domains.split import Split
+from foldlens.domains.split import Split, Splitter
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
 
@@ -23,9 +25,42 @@ class Domain:
     chopping: str
     residues: int
     answers: tuple[Answer, ...]
+    """Each classifier's in turn, one for each of its schemes."""
+    plddt: float | None = None
+    """The mean, for a prediction."""
+    fix: Partition | None = None
+    """The chain recut so that this domain matches, where it looks like two or like half of one."""
 
     def answer(self, scheme: str) -> Answer | None:
         return next((each for each in self.answers if each.scheme == scheme), None)
+
+    @property
+    def lead(self) -> Answer | None:
+        """The CATH or SCOPe answer that names it: the one that comes nearest to a superfamily."""
+        answers = (self.answer(scheme.name) for scheme in SCHEMES)
+        return min((each for each in answers if each and each.call), key=_shortfall, default=None)
+
+    @property
+    def familiar(self) -> str:
+        """What a biologist would call it. Empty if there is no call."""
+        call = self.lead and self.lead.call
+        return call.familiar or call.name if call else ""
+
+    @property
+    def status(self) -> Status:
+        """Why it has no fold, or how it seems to be miscut."""
+        first = self.answer(SCHEMES[0].name)
+        named = self.lead is not None and self.lead.status is Status.CALLED
+        if first is None or (named and self.fix is None):
+            return Status.CALLED
+        return first.status
+
+
+def _shortfall(answer: Answer) -> int:
+    """How many levels above the superfamily a call stops."""
+    scheme = scheme_named(answer.scheme)
+    assert scheme is not None and answer.call is not None
+    return max(scheme.superfamily - answer.call.code.count("."), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +75,17 @@ class ChainAnalysis:
     def chopping(self) -> str:
         return format_chopping(self.split.partition, self.chain)
 
+    @property
+    def problems(self) -> list[str]:
+        """A sentence for each model that could not take some domain."""
+        answers = (answer for domain in self.domains for answer in domain.answers)
+        return list(dict.fromkeys(answer.problem for answer in answers if answer.problem))
+
+
+def splitter_for(chain: Chain, method: str = DEFAULT_METHOD) -> Splitter:
+    """Set a parser to work on a chain."""
+    return make_splitter(chain, method)
+
 
 def stored_split(chain: Chain) -> tuple[Split, str] | None:
     """The split that an annotated file records for this chain, and the method that made it."""
@@ -47,6 +93,22 @@ def stored_split(chain: Chain) -> tuple[Split, str] | None:
         return None
     partition = parse_chopping(chain.stored.chopping, chain, chain.stored.titles)
     return Split(partition, chain.stored.confidence), chain.stored.method
+
+
+def split_chain(chain: Chain, k: int | None = None, method: str | None = None) -> tuple[Split, str]:
+    """A chain's domains, and the method that made them.
+
+    An annotated file keeps its domains unless `k` or `method` is given. The method WHOLE takes
+    the chain as one domain.
+    """
+    if k is not None and k < 1:
+        raise FoldlensError("The number of domains must be 1 or more.")
+    if k is None and method is None and (stored := stored_split(chain)):
+        return stored
+    if method == WHOLE:
+        return Split(Partition.whole(len(chain))), method
+    method = method or DEFAULT_METHOD
+    return splitter_for(chain, method).split(k), method
 
 
 def analyse_chain(
@@ -57,21 +119,8 @@ def analyse_chain(
     method: str | None = None,
     progress: Progress = no_progress,
 ) -> ChainAnalysis:
-    """Split a chain and classify its domains.
-
-    An annotated file keeps its domains unless `k` or `method` is given. The method WHOLE takes
-    the chain as one domain.
-    """
-    if k is not None and k < 1:
-        raise FoldlensError("The number of domains must be 1 or more.")
-    if k is None and method is None and (stored := stored_split(chain)):
-        split, method = stored
-    elif method == WHOLE:
-        split = Split(Partition.whole(len(chain)))
-    else:
-        method = method or DEFAULT_METHOD
-        split = make_splitter(chain, method).split(k)
-    return classify_split(chain, split, method, classifiers, progress)
+    """Split a chain as `split_chain` does, and classify its domains."""
+    return classify_split(chain, *split_chain(chain, k, method), classifiers, progress)
 
 
 def classify_split(
@@ -80,28 +129,34 @@ def classify_split(
     method: str,
     classifiers: Sequence[Classifier],
     progress: Progress = no_progress,
+    twin: Chain | None = None,
 ) -> ChainAnalysis:
-    """Classify the domains of a split that is already made."""
+    """Classify the domains of a split that is already made.
+
+    Domains that were classified before cost nothing, so call this again after every edit. `twin`
+    is a chain of the same residues and shape, whose answers serve for this one.
+    """
     partition = split.partition
     domains = []
     for domain in range(partition.count):
         progress(domain, partition.count)
         rows = partition.rows(domain)
-        answers = classify_rows(chain, rows, classifiers) if classifiers else ()
-        chopping = format_domain(partition, chain, domain)
-        domains.append(Domain(partition.name(domain), chopping, len(rows), answers))
+        domains.append(
+            Domain(
+                partition.name(domain),
+                format_domain(partition, chain, domain),
+                len(rows),
+                classify_rows(twin or chain, rows, classifiers) if classifiers else (),
+                None if chain.plddt is None else float(chain.plddt[rows].mean()),
+            )
+        )
     return ChainAnalysis(chain, split, method, tuple(domains))
 
 
 def classify_rows(
     chain: Chain, rows: Indices, classifiers: Sequence[Classifier]
 ) -> tuple[Answer, ...]:
-    """Every classifier's answers for one domain. One that learned from whole chains sees it all."""
+    """Every classifier's answers for one domain, with no regard to the others."""
     if chain.problem:
         raise FoldlensError(f"No class can be given for {chain.description}: {chain.problem}.")
-    domain = chain.take(rows)
-    return tuple(
-        answer
-        for each in classifiers
-        for answer in each.classify(chain if takes_whole_chains(each) else domain)
-    )
+    return tuple(answer for each in classifiers for answer in answers_for(chain, rows, each))

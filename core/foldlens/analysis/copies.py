@@ -13,6 +13,7 @@ _LEAST_OVERLAP = 0.8  # of the longer chain: copies in a crystal lack different 
 _LEAST_IDENTITY = 0.98
 _WORD = 8  # residues that tell how two numberings are shifted
 _MOST_RMSD = 3.0  # Å, within one domain. Domains may turn on their hinges as they like.
+_TWIN_RMSD = 0.3  # Å
 
 
 def first_copies(chains: Sequence[Chain]) -> list[int]:
@@ -59,6 +60,11 @@ def shared_split(split: Split, source: Chain, target: Chain) -> Split | None:
     per_residue = None if split.residue_confidence is None else split.residue_confidence[nearest]
     partition = split.partition.rearranged(split.partition.domain_of[nearest])
     return Split(partition, split.confidence, per_residue)
+
+
+def is_twin(source: Chain, target: Chain) -> bool:
+    """The same residues, in a shape that differs by no more than the error of coordinates."""
+    return source.sequence == target.sequence and _rmsd(source.ca, target.ca) <= _TWIN_RMSD
 
 
 def on_copy(partition: Partition, source: Chain, target: Chain) -> Partition | None:

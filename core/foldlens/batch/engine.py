@@ -11,9 +11,9 @@ from foldlens.base.progress import Progress, no_progress
 from foldlens.base.workers import InProcess, Notify, Pool, Processes, run_tasks
 from foldlens.batch.cluster import Cluster
 from foldlens.batch.journal import Journal
-from foldlens.batch.work import ItemResult, Settings, load_classifiers, process
+from foldlens.batch.work import ItemResult, Settings, process
 from foldlens.classify.answer import takes_whole_chains
-from foldlens.classify.models import BUILT_IN
+from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.inputs.items import Item, Preloaded, Preloader
 
 _FEW_ITEMS = 8  # these are done before workers could have started
@@ -50,7 +50,7 @@ def run_batch(
     caller deletes it once the results are safe.
     """
     own = [model for model in settings.models if Path(model).is_absolute()]
-    for model, classifier in zip(own, load_classifiers(own), strict=True):
+    for model, classifier in zip(own, map(load_classifier, own), strict=True):
         if takes_whole_chains(classifier) and settings.method != WHOLE:
             name = Path(model).stem
             notify(f"The model {name} learned from whole chains: each domain has its chain's call.")

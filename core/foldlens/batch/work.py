@@ -2,24 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from foldlens.analysis.chain import ChainAnalysis, analyse_chain
+from foldlens.analysis.chain import ChainAnalysis
+from foldlens.analysis.structure import analyse_structure
 from foldlens.base.output import make_folder
 from foldlens.batch.folder_export import FolderExport
-from foldlens.classify.answer import Answer, Classifier, takes_whole_chains
 from foldlens.classify.models import load_classifier
-from foldlens.domains.methods import DEFAULT_METHOD
-from foldlens.domains.partition import UNASSIGNED, Partition
-from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError, is_out_of_memory
 from foldlens.export.reports import ChainReport, report_chain
 from foldlens.inputs.items import Item, Preloaded, read_item
-from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure
 
 Job = Callable[[Item, Structure, Sequence[ChainAnalysis]], Any]
@@ -86,55 +78,11 @@ def analyse_item(
     item: Item, structure: Structure, settings: Settings
 ) -> tuple[list[ChainAnalysis], list[str]]:
     """The analyses that can be made, and a sentence for all that stood in the way."""
-    analyses, problems = [], list(structure.refusals)
-    models = list(zip(load_classifiers(settings.models), settings.models, strict=True))
-    for chain in structure.select(settings.chain if item.chain is None else item.chain):
-        classifiers = [_Lenient(*each, item.file, problems) for each in models]
-        try:
-            k = item.k or settings.k
-            analyses.append(analyse_chain(chain, classifiers, k=k, method=settings.method))
-        except FoldlensError as error:
-            problems.append(f"{item.file}: {error}")
-            if chain.problem:
-                nothing = Split(Partition(np.full(len(chain), UNASSIGNED)), confidence=0.0)
-                analyses.append(
-                    ChainAnalysis(chain, nothing, settings.method or DEFAULT_METHOD, ())
-                )
-    return analyses, problems
-
-
-@dataclass(frozen=True)
-class _Lenient:
-    """A model that cannot take a domain leaves its own columns blank, and the others filled."""
-
-    classifier: Classifier
-    model: str
-    file: str
-    problems: list[str]
-
-    @property
-    def whole_chains(self) -> bool:
-        return takes_whole_chains(self.classifier)
-
-    def classify(self, domain: Chain) -> tuple[Answer, ...]:
-        try:
-            return self.classifier.classify(domain)
-        except FoldlensError as error:
-            name = Path(self.model).stem
-            problem = (
-                f"{self.file}: The model {name} has no answer in {domain.description}. {error}"
-            )
-            if problem not in self.problems:
-                self.problems.append(problem)
-            return (Answer(name, (), None, None),) if Path(self.model).is_absolute() else ()
-
-
-def load_classifiers(models: Sequence[str]) -> list[Classifier]:
-    """Each is loaded once in a process, and again if its file is replaced."""
-    paths = map(Path, models)
-    return [_load(str(path), path.is_file() and path.stat().st_mtime_ns) for path in paths]
-
-
-@lru_cache(maxsize=8)
-def _load(model: str, modified: int) -> Classifier:
-    return load_classifier(model)
+    found = analyse_structure(
+        structure,
+        [load_classifier(model) for model in settings.models],
+        chains=structure.select(settings.chain if item.chain is None else item.chain),
+        k=item.k or settings.k,
+        method=settings.method,
+    )
+    return found.chains, [*structure.refusals, *(f"{item.file}: {each}" for each in found.problems)]

@@ -45,10 +45,14 @@ class Neighbour:
     """The share of the query's residues that are aligned."""
     identity: float = 0.0
     """The share of the aligned residues that are the same amino acid."""
+    source: str = ""
+    """The PDB entry or AlphaFold DB model that it is part of."""
+    chain: str = ""
+    chopping: str = ""
 
 
 class Status(StrEnum):
-    """Why an answer calls no superfamily."""
+    """Why an answer calls no fold, or how a better cut would get a superfamily."""
 
     CALLED = ""
     NO_MATCH = "no match"
@@ -73,9 +77,21 @@ class Answer:
     model: str = ""
     """Which classifier gave it: two may answer for one scheme."""
     status: Status = Status.CALLED
+    together_with: tuple[str, ...] = ()
+    """The other domains, by name, that this scheme takes as one with it and answers for."""
+    problem: str = ""
+    """A sentence on why the model could not take this domain."""
 
 
 class Classifier(Protocol):
+    @property
+    def name(self) -> str:
+        """BUILT_IN, PAPER, or the name of a user's model."""
+
+    @property
+    def schemes(self) -> tuple[str, ...]:
+        """Those of its answers."""
+
     def classify(self, domain: Chain) -> tuple[Answer, ...]:
         """One answer for each scheme that this classifier knows."""
 

@@ -1,5 +1,6 @@
 """The classifiers, by name or by file."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from foldlens.classify.answer import Classifier
@@ -9,7 +10,10 @@ PAPER = "netpclass"
 
 
 def load_classifier(model: str | Path = BUILT_IN) -> Classifier:
-    """The built-in classifier, the shipped NETPCLASS model, or a model file that a user trained."""
+    """The built-in classifier, the shipped NETPCLASS model, or a model file that a user trained.
+
+    Each is loaded once in a process, and again if its file is replaced. Any thread may ask.
+    """
     if model == BUILT_IN:
         from foldlens.classify.builtin.classifier import builtin_classifier
 
@@ -18,6 +22,12 @@ def load_classifier(model: str | Path = BUILT_IN) -> Classifier:
         from foldlens.classify.paper import paper_classifier
 
         return paper_classifier()
+    path = Path(model)
+    return _trained(path, path.is_file() and (path.stat().st_ino, path.stat().st_mtime_ns))
+
+
+@lru_cache(maxsize=16)
+def _trained(path: Path, version: object) -> Classifier:
     from foldlens.classify.trained import load_model
 
-    return load_model(Path(model))
+    return load_model(path)

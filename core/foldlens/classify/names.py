@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from foldlens.classify.schemes import scheme_named
 from foldlens_resources import ROOT
 
 FOLDER = ROOT / "names"
@@ -9,7 +10,7 @@ FOLDER = ROOT / "names"
 
 def familiar_name(scheme: str, code: str) -> str:
     """A short name for a class at any level. Empty for a scheme that is a user's own."""
-    names = _names(scheme.lower())
+    names = _names(scheme)
     while code and code not in names:  # a class newer than the table reads as its parent
         code = code.rpartition(".")[0]
     return names.get(code, "")
@@ -17,7 +18,7 @@ def familiar_name(scheme: str, code: str) -> str:
 
 @cache
 def _names(scheme: str) -> dict[str, str]:
-    if scheme not in ("cath", "scope"):
+    if (known := scheme_named(scheme)) is None:
         return {}
-    lines = (FOLDER / f"{scheme}.tsv").read_text(encoding="utf-8").splitlines()
+    lines = (FOLDER / f"{known.key}.tsv").read_text(encoding="utf-8").splitlines()
     return dict(line.split("\t") for line in lines[1:])

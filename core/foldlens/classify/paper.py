@@ -10,6 +10,7 @@ from functools import cache
 
 from foldlens.base.arrays import Floats
 from foldlens.classify.answer import CATH, Answer
+from foldlens.classify.models import PAPER
 from foldlens.classify.trained import SUFFIX, Model, load_model, ranked_level
 from foldlens.structure.chain import Chain
 from foldlens_resources import ROOT
@@ -26,6 +27,8 @@ class PaperClassifier:
     models: Mapping[str, Model]
     """Under TOP, and under the code of each class that has architectures to choose from."""
     names: Mapping[str, str]
+    name = PAPER
+    schemes = (CATH,)
 
     def classify(self, domain: Chain) -> tuple[Answer, ...]:
         return (self.answer(self.models[TOP].feature.compute(domain)),)
@@ -52,7 +55,7 @@ class PaperClassifier:
         )
         tops = [level.classes[0] for level in levels]
         trusted = [top for top in tops if top.probability >= CALL_PROBABILITY]
-        return Answer(CATH, levels, trusted[-1] if trusted else None, tops[-1])
+        return Answer(CATH, levels, trusted[-1] if trusted else None, tops[-1], model=PAPER)
 
 
 @cache

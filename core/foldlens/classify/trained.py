@@ -17,9 +17,10 @@ from foldlens.base.arrays import Floats
 from foldlens.base.files import check_size, read_file
 from foldlens.base.output import write_file
 from foldlens.base.progress import Progress, no_progress
-from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability, Level, Status
+from foldlens.classify.answer import Answer, ClassProbability, Level, Status
 from foldlens.classify.novelty import EMBEDDING_REACH, Novelty
 from foldlens.classify.predictor import Learner, Predictor, project
+from foldlens.classify.schemes import scheme_named
 from foldlens.classify.scores import Confusion
 from foldlens.errors import FoldlensError
 from foldlens.features.extraction import extract
@@ -70,6 +71,11 @@ class Model:
         return cls(name, card, run.predictor, novelty)
 
     @property
+    def schemes(self) -> tuple[str, ...]:
+        """Its own name, unless that would pass for a scheme's."""
+        return (f"{self.name} model" if scheme_named(self.name) else self.name,)
+
+    @property
     def labels(self) -> Sequence[str]:
         """In the order of the probabilities."""
         return list(self.card["labels"])
@@ -115,9 +121,8 @@ class Model:
         level = ranked_level(title, dict(zip(self.labels, found, strict=True)), unknown=unknown)
         best = level.classes[0]
         call = best if best.probability >= CALL_PROBABILITY else None
-        scheme = f"{self.name} model" if self.name in (CATH, SCOPE) else self.name
         status = Status.NO_MATCH if unknown > 1 - CALL_PROBABILITY else Status.CALLED
-        return (Answer(scheme, (level,), call, best, model=self.name, status=status),)
+        return (Answer(self.schemes[0], (level,), call, best, model=self.name, status=status),)
 
     def _chance_of_none(self, domain: Chain, values: Floats) -> float:
         if self.novelty is None:
