@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 from foldlens.base.tables import read_table
 from foldlens.classify.answer import CATH
 from foldlens.classify.builtin.classifier import builtin_classifier
-from foldlens.classify.builtin.library import SCHEMES
 from foldlens.classify.dataset import load_dataset
 from foldlens.classify.evaluation import out_of_fold
 from foldlens.classify.study import approaches, labelled_sets
@@ -34,7 +33,7 @@ TIMED_CHAINS, TIMED_DOMAINS, TIMED_PASSES = 24, 300, 3
 
 def accuracy(corpus):
     """Measures again what the card states."""
-    for scheme in SCHEMES:
+    for scheme in TABLE_STEMS:
         row = foldseek_accuracies(corpus, scheme)
         print("Foldseek,", scheme, *(f"{share:.3f} of {count}" for count, share in row), sep="  ")
     figures = Evaluation(builtin_classifier(), corpus, read_domains(corpus)).figures()

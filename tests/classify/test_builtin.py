@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from builders import helix
 from foldlens.base.tables import read_table
 from foldlens.classify.builtin.classifier import TRUSTED, builtin_classifier
-from foldlens.classify.builtin.library import LEVEL_NAMES, SCHEMES, SUPERFAMILY_LEVELS
+from foldlens.classify.schemes import SCHEMES
 from foldlens.search.encoder import FOLDER, MAX_RESIDUES
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import read_structure
@@ -38,8 +38,8 @@ def domains(examples):
 
 
 def superfamilies(answers):
-    pairs = zip(answers, SUPERFAMILY_LEVELS, strict=True)
-    return [answer.levels[level].classes[0] for answer, level in pairs]
+    pairs = zip(answers, SCHEMES, strict=True)
+    return [answer.levels[scheme.superfamily].classes[0] for answer, scheme in pairs]
 
 
 def assert_no_confident_superfamily(answers):
@@ -57,7 +57,7 @@ def test_known_folds_are_called(classify, domains, name):
 
 def test_answers_carry_names_and_grouped_neighbours(classify, domains):
     cath, _ = classify(domains["nanobody"])
-    assert [level.name for level in cath.levels] == list(LEVEL_NAMES["CATH"])
+    assert [level.name for level in cath.levels] == list(SCHEMES[0].levels)
     assert cath.levels[0].classes[0].name == "Mainly Beta"
     assert "Immunoglobulin" in cath.call.name
     codes = [neighbour.code for neighbour in cath.neighbours]
@@ -166,13 +166,13 @@ def test_no_scope_family_ends_in_zero():
 def test_the_library_holds_every_corpus_domain_under_its_label(shared):
     library = builtin_classifier().library
     for scheme, name in enumerate(SCHEMES):
-        rows = read_table(shared / "corpus" / f"{name.lower()}.tsv", ("id", "label")).rows
+        rows = read_table(shared / "corpus" / f"{name.key}.tsv", ("id", "label")).rows
         held = {
             identifier.decode(): library.code_and_name(lineage[-1] or lineage[-2])[0]
             for identifier, lineage in zip(
                 library.identifiers[scheme], library.lineages[scheme], strict=True
             )
-            if identifier
+            if identifier and not identifier.startswith(b"AF-")
         }
         assert held == {row["id"]: row["label"].removesuffix(".0") for row in rows}
 

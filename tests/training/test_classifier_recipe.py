@@ -5,7 +5,8 @@ import pytest
 
 from builders import helix, trace_bytes
 from foldlens.base.tables import format_table
-from foldlens.training.classifier.build_library import lineages, quantised
+from foldlens.classify.schemes import scheme_named
+from foldlens.training.classifier.build_library import fit_codebook, lineages
 from foldlens.training.classifier.corpus import COLUMNS, read_domains, training_domains
 from foldlens.training.classifier.scoring import calibration_error, foldseek_accuracies
 
@@ -46,7 +47,7 @@ def test_training_sees_no_residue_of_a_held_out_domain(domains):
 
 
 def test_classes_are_borrowed_only_from_train_and_only_for_unclassified_residues(domains):
-    scope = dict(zip(map(name, domains), lineages(domains, "SCOPe"), strict=True))
+    scope = dict(zip(map(name, domains), lineages(domains, scheme_named("SCOPe")), strict=True))
     assert scope["borrower"] == scope["agreed"] == ["a", "a.5", "a.5.2"]
     assert scope["untaught"] == scope["part"] == []
 
@@ -54,8 +55,8 @@ def test_classes_are_borrowed_only_from_train_and_only_for_unclassified_residues
 def test_quantised_descriptors_keep_their_direction():
     rng = np.random.default_rng(0)
     descriptors = (rng.normal(size=(2000, 64)) * 0.95 ** np.arange(64)).astype(np.float32)
-    rotation, codebook, words = quantised(descriptors)
-    restored = codebook[np.arange(16), words].reshape(2000, 64) @ rotation.T
+    codebook = fit_codebook(descriptors)
+    restored = codebook.decode(codebook.encode(descriptors)) @ codebook.rotation.T
     assert np.linalg.norm(restored - descriptors) < 0.2 * np.linalg.norm(descriptors)
 
 

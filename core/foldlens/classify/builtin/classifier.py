@@ -1,25 +1,23 @@
 """From a domain to its CATH and SCOPe answers."""
 
 import threading
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldlens.base.arrays import Floats
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.onnx import network
-from foldlens.classify.answer import Answer, ClassProbability, Level, Neighbour
-from foldlens.classify.builtin.comparison import SCORE
+from foldlens.classify.answer import Answer, ClassProbability, Level, Neighbour, Status
 from foldlens.classify.builtin.evidence import Evidence, gather
-from foldlens.classify.builtin.library import (
-    LEVEL_NAMES,
-    NO_CLASS,
-    SCHEMES,
-    SUPERFAMILY_LEVELS,
-    Library,
-)
-from foldlens.search.encoder import FOLDER, MAX_RESIDUES, Encoder
+from foldlens.classify.builtin.library import NO_CLASS, LabelledLibrary
+from foldlens.classify.models import BUILT_IN
+from foldlens.classify.names import familiar_name
+from foldlens.classify.schemes import SCHEMES
+from foldlens.search.encoder import FOLDER, MAX_RESIDUES, Encoder, Encoding
+from foldlens.search.geometry import AMINO_ACIDS
+from foldlens.search.matching import Matches, match
 from foldlens.structure.chain import Chain
 
 JUDGE_FILE = "judge.onnx"
@@ -27,70 +25,151 @@ TRUSTED = 0.9  # the probability that a call needs
 MIN_RESIDUES = 15  # the shortest known domain has 20
 RANKED_CLASSES = 5
 NEIGHBOURS, NEIGHBOURS_A_CLASS = 10, 3
+ALIGNED_FOR_A_HIT = 3  # entries, by embedding, for each hit that is asked for
 
 _loading = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What the library makes of some residues, before it is put into words."""
+
+    encoding: Encoding
+    evidence: Evidence
+    probabilities: Floats
+    """[schemes, DEPTH, entries], of the class that the entry has at that level."""
+
+    @cached_property
+    def known(self) -> list[float]:
+        """For each scheme, the probability of its likeliest superfamily."""
+        pairs = zip(self.probabilities, SCHEMES, strict=True)
+        return [float(levels[scheme.superfamily].max()) for levels, scheme in pairs]
 
 
 class BuiltinClassifier:
     """Safe to call from several threads."""
 
+    name = BUILT_IN
+    schemes = tuple(scheme.name for scheme in SCHEMES)
+
     def __init__(self, folder: Path) -> None:
-        self.library = Library.load(folder)
+        self.library = LabelledLibrary.load(folder)
         self._encoder = Encoder(folder)
         self._judge = network(folder.absolute() / JUDGE_FILE)
 
-    def classify(
-        self, domain: Chain, hidden: NDArray[np.bool_] | None = None
-    ) -> tuple[Answer, ...]:
-        """A CATH and a SCOPe answer. `hidden` marks library entries that a test may not use."""
-        if not MIN_RESIDUES <= len(domain) <= MAX_RESIDUES:
-            return tuple(
-                Answer(scheme, tuple(Level(name, (), 1.0) for name in names), None, None)
-                for scheme, names in LEVEL_NAMES.items()
+    def classify(self, domain: Chain, hidden: Mask | None = None) -> tuple[Answer, ...]:
+        """An answer for each scheme. `hidden` marks library entries that a test may not use."""
+        if MIN_RESIDUES <= len(domain) <= MAX_RESIDUES:
+            return self.answers(self.read(domain, hidden))
+        status, problem = Status.TOO_SHORT, ""
+        if len(domain) > MAX_RESIDUES:
+            status = Status.TOO_LONG
+            problem = (
+                f"A domain of {len(domain):,} residues is over the classifier's limit of "
+                f"{MAX_RESIDUES:,}: split it."
             )
-        evidence = gather(self.library, self._encoder.encode(domain.ca, domain.sequence), hidden)
-        probabilities = self._judge.run(None, evidence.inputs())[0][0]
-        return tuple(self._answer(i, evidence, probabilities[i]) for i in range(len(SCHEMES)))
-
-    def _answer(self, scheme: int, evidence: Evidence, probabilities: Floats) -> Answer:
-        # Exactly, and not just to rounding error: no child above its parent, nothing above 1.
-        probabilities = np.minimum.accumulate(np.minimum(probabilities, 1))
-        names = LEVEL_NAMES[SCHEMES[scheme]]
-        levels = tuple(map(self._level, names, evidence.lineages[scheme], probabilities))
-        leaders = [level.classes[0] for level in levels if level.classes]
-        return Answer(
-            scheme=SCHEMES[scheme],
-            levels=levels,
-            call=next((top for top in reversed(leaders) if top.probability >= TRUSTED), None),
-            best=levels[-1].classes[0] if levels[-1].classes else None,
-            neighbours=self._neighbours(scheme, evidence),
+        return tuple(
+            Answer(
+                scheme.name,
+                tuple(Level(name, (), 1.0) for name in scheme.levels),
+                call=None,
+                best=None,
+                model=self.name,
+                status=status,
+                problem=problem,
+            )
+            for scheme in SCHEMES
         )
 
-    def _level(self, name: str, classes: NDArray[np.int64], probabilities: Floats) -> Level:
+    def read(self, domain: Chain, hidden: Mask | None = None) -> Reading:
+        encoding = self._encoder.encode(domain.ca, domain.sequence)
+        evidence = gather(self.library, encoding, hidden)
+        probabilities = self._judge.run(None, evidence.inputs())[0][0]
+        # Exactly, and not just to rounding error: no child above its parent, nothing above 1.
+        probabilities = np.minimum.accumulate(np.minimum(probabilities, 1), axis=1)
+        return Reading(encoding, evidence, probabilities)
+
+    def answers(self, reading: Reading) -> tuple[Answer, ...]:
+        return tuple(self._answer(index, reading) for index in range(len(SCHEMES)))
+
+    def hits(self, domain: Chain, scheme: str, most: int) -> tuple[Neighbour, ...]:
+        """A scheme's best-aligned domains, best first, however many share a superfamily."""
+        index, library = self.schemes.index(scheme), self.library
+        query = self._encoder.encode(domain.ca, domain.sequence)
+        listed = np.flatnonzero(library.identifiers[index] != b"")
+        cosines = (library.entries.directions @ query.embedding)[listed]
+        entries = listed[np.argsort(-cosines)[: ALIGNED_FOR_A_HIT * most]]
+        shortlist = gather(library, query).entries  # so that no neighbour goes missing
+        entries = np.union1d(entries, np.intersect1d(shortlist, listed))
+        entries = entries[np.argsort(-library.entries.lengths[entries], kind="stable")]
+        aligned = match(library.entries, query, entries)
+        rows = np.argsort(-aligned.scores, kind="stable")[:most].tolist()
+        return tuple(self._neighbour(index, entries, aligned, row) for row in rows)
+
+    def alignment(self, domain: Chain, identifier: str) -> tuple[Indices, str]:
+        """Pairs of rows of a domain and of a known one, and the known one's sequence."""
+        entries, entry = self.library.entries, self.library.entry_named(identifier)
+        query = self._encoder.encode(domain.ca, domain.sequence)
+        letters = "".join(f"{AMINO_ACIDS}X"[code] for code in entries.letters_of(entry).tolist())
+        pairs = match(entries, query, np.array([entry])).pairs(0)
+        return pairs, letters.ljust(entries.lengths[entry], "X")
+
+    def _answer(self, index: int, reading: Reading) -> Answer:
+        scheme, evidence = SCHEMES[index], reading.evidence
+        by_level = zip(
+            scheme.levels, evidence.lineages[index], reading.probabilities[index], strict=True
+        )
+        levels = tuple(self._level(scheme.name, *each) for each in by_level)
+        leaders = [level.classes[0] for level in levels if level.classes]
+        trusted = [top for top in leaders if top.probability >= TRUSTED]
+        return Answer(
+            scheme=scheme.name,
+            levels=levels,
+            call=trusted[-1] if trusted else None,
+            best=levels[-1].classes[0] if levels[-1].classes else None,
+            neighbours=self._neighbours(index, evidence),
+            model=self.name,
+            status=Status.CALLED if len(trusted) >= scheme.superfamily else Status.NO_MATCH,
+        )
+
+    def _level(self, scheme: str, name: str, classes: Indices, probabilities: Floats) -> Level:
         known = dict(zip(classes.tolist(), probabilities.tolist(), strict=True))
         known.pop(NO_CLASS, None)
-        ranked = sorted(known, key=known.__getitem__, reverse=True)[:RANKED_CLASSES]
-        return Level(
-            name,
-            tuple(ClassProbability(*self.library.code_and_name(c), known[c]) for c in ranked),
-            unknown=max(1 - sum(known.values()), 0.0),
-        )
+        ranked = []
+        for number in sorted(known, key=known.__getitem__, reverse=True)[:RANKED_CLASSES]:
+            code, official = self.library.code_and_name(number)
+            familiar = familiar_name(scheme, code)
+            ranked.append(ClassProbability(code, official, known[number], familiar))
+        return Level(name, tuple(ranked), unknown=max(1 - sum(known.values()), 0.0))
 
-    def _neighbours(self, scheme: int, evidence: Evidence) -> tuple[Neighbour, ...]:
+    def _neighbours(self, index: int, evidence: Evidence) -> tuple[Neighbour, ...]:
         """The best-aligned domains, each superfamily's together."""
-        scores = evidence.matches[:, SCORE]
-        labelled = np.flatnonzero(evidence.inferred[scheme] == 0)
-        grouped: dict[int, list[Neighbour]] = {}
-        for row in labelled[np.argsort(-scores[labelled])].tolist():
-            lineage = evidence.lineages[scheme, :, row].tolist()
-            members = grouped.setdefault(lineage[SUPERFAMILY_LEVELS[scheme]], [])
+        labelled = np.flatnonzero(evidence.inferred[index] == 0)
+        superfamilies = evidence.lineages[index, SCHEMES[index].superfamily].tolist()
+        grouped: dict[int, list[int]] = {}
+        for row in labelled[np.argsort(-evidence.aligned.measures[labelled, 0])].tolist():
+            members = grouped.setdefault(superfamilies[row], [])
             if len(members) < NEIGHBOURS_A_CLASS:
-                identifier = self.library.identifiers[scheme, evidence.entries[row]].decode()
-                code, name = self.library.code_and_name(lineage[-1] or lineage[-2])
-                members.append(Neighbour(identifier, code, name, min(float(scores[row]), 1.0)))
+                members.append(row)
                 if sum(map(len, grouped.values())) == NEIGHBOURS:
                     break
-        return tuple(neighbour for members in grouped.values() for neighbour in members)
+        rows = (row for members in grouped.values() for row in members)
+        return tuple(self._neighbour(index, evidence.entries, evidence.aligned, r) for r in rows)
+
+    def _neighbour(self, index: int, entries: Indices, aligned: Matches, row: int) -> Neighbour:
+        library, entry = self.library, int(entries[row])
+        lineage = library.lineages[index, entry].tolist()
+        code, name = library.code_and_name(lineage[-1] or lineage[-2])
+        return Neighbour(
+            library.identifiers[index, entry].decode(),
+            code,
+            name,
+            float(aligned.scores[row]),
+            familiar_name(SCHEMES[index].name, code),
+            float(aligned.coverage[row]),
+            float(aligned.identity[row]),
+            *library.place(entry),
+        )
 
 
 def builtin_classifier() -> BuiltinClassifier:

@@ -6,17 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldlens.base.arrays import Floats, Indices
-from foldlens.classify.builtin.comparison import compare, wholeness
 from foldlens.classify.builtin.library import (
-    BYTE_SCALE,
     DEPTH,
     NO_CLASS,
-    SCHEMES,
-    SUPERFAMILY_LEVELS,
-    Library,
+    LabelledLibrary,
 )
+from foldlens.classify.schemes import SCHEMES
 from foldlens.search.encoder import Encoding
-from foldlens.search.geometry import UNKNOWN
+from foldlens.search.entries import BYTE_SCALE, window_centres
+from foldlens.search.geometry import BLOCK, UNKNOWN
+from foldlens.search.matching import Matches, closeness, match
 
 NEIGHBOURHOOD = 1200  # entries; the two largest sequence groups alone hold 1,000
 SHORTLIST = 30  # a scheme
@@ -30,6 +29,7 @@ class Evidence:
     """What the calibrated model reads. Both schemes share the entries."""
 
     entries: Indices
+    aligned: Matches
     lineages: Indices
     """[schemes, DEPTH, entries]"""
     matches: Floats
@@ -44,6 +44,20 @@ class Evidence:
         return {name: getattr(self, name)[None] for name in names}
 
 
+def _wholeness(trace: Floats) -> list[float]:
+    """Signs of a fragment, or of two domains: spread, packing, and the weakest cut of the chain."""
+    centres = window_centres(trace)[::BLOCK]
+    count = len(centres)
+    steps = centres - centres[:, None]
+    squared = np.einsum("ijk,ijk->ij", steps, steps)
+    touching = np.triu(closeness(squared), 2)
+    crossing = np.cumsum(touching.sum(axis=1) - touching.sum(axis=0))[:-1]
+    before = np.arange(1, count)
+    cuts = (crossing / np.sqrt(before * (count - before)))[count // 4 : count - count // 4]
+    spread = np.log(squared.mean() + 1) - 0.75 * np.log(count)
+    return [spread, touching.sum() / count, np.log(cuts.min() + 0.1), np.log(cuts.mean() + 0.1)]
+
+
 def _ranks(keys: np.ndarray) -> Indices:
     """How many equal keys come before each one."""
     order = np.argsort(keys, kind="stable")
@@ -52,7 +66,7 @@ def _ranks(keys: np.ndarray) -> Indices:
     return ranks
 
 
-def _neighbourhood(library: Library, cosines: Floats) -> Indices:
+def _neighbourhood(library: LabelledLibrary, cosines: Floats) -> Indices:
     """The nearest entries, nearest first, with one for each sequence group and set of classes."""
     count = min(NEIGHBOURHOOD, len(cosines))
     nearest = np.argpartition(cosines, -count)[-count:]
@@ -63,22 +77,26 @@ def _neighbourhood(library: Library, cosines: Floats) -> Indices:
     return nearest[np.isfinite(cosines[nearest])]
 
 
-def _shortlist(library: Library, nearest: Indices, cosines: Floats, length: int) -> Indices:
+def _shortlist(library: LabelledLibrary, nearest: Indices, cosines: Floats, length: int) -> Indices:
     """The entries worth aligning, longest first. No superfamily crowds out the others."""
     chosen = np.zeros(len(nearest), bool)
-    fit = cosines[nearest] - LENGTH_PENALTY * np.abs(np.log2(library.lengths[nearest] / length))
-    for lineages, level in zip(library.lineages, SUPERFAMILY_LEVELS, strict=True):
-        superfamilies = lineages[nearest, level]
+    fit = cosines[nearest] - LENGTH_PENALTY * np.abs(
+        np.log2(library.entries.lengths[nearest] / length)
+    )
+    for lineages, scheme in zip(library.lineages, SCHEMES, strict=True):
+        superfamilies = lineages[nearest, scheme.superfamily]
         merit = fit - RANK_PENALTY * np.log2(1 + _ranks(superfamilies))
         labelled = np.flatnonzero(superfamilies != NO_CLASS)
         chosen[labelled[np.argsort(-merit[labelled])[:SHORTLIST]]] = True
     entries = nearest[chosen]
-    return entries[np.argsort(-library.lengths[entries], kind="stable")]
+    return entries[np.argsort(-library.entries.lengths[entries], kind="stable")]
 
 
-def gather(library: Library, query: Encoding, hidden: NDArray[np.bool_] | None = None) -> Evidence:
+def gather(
+    library: LabelledLibrary, query: Encoding, hidden: NDArray[np.bool_] | None = None
+) -> Evidence:
     """The evidence about a query. Training and testing hide the entries that would give it away."""
-    cosines = library.directions @ query.embedding
+    cosines = library.entries.directions @ query.embedding
     if hidden is not None:
         cosines[hidden] = -np.inf
     nearest = _neighbourhood(library, cosines)
@@ -87,10 +105,11 @@ def gather(library: Library, query: Encoding, hidden: NDArray[np.bool_] | None =
 
     top = cosines[nearest[0]]
     overall = [top, np.log(len(query.trace)), np.mean(query.letters == UNKNOWN)]
-    overall += wholeness(query.trace)
+    overall += _wholeness(query.trace)
+    aligned = match(library.entries, query, entries)
     matches = np.column_stack(
         [
-            compare(library, query, entries),
+            aligned.measures,
             cosines[entries],
             np.broadcast_to(np.array(overall, np.float32), (len(entries), len(overall))),
         ]
@@ -112,4 +131,6 @@ def gather(library: Library, query: Encoding, hidden: NDArray[np.bool_] | None =
         np.log1p(np.abs(oversize) / (spread + 0.1)),
     ]
     inferred = (library.identifiers[:, entries] == b"").astype(np.float32)
-    return Evidence(entries, lineages, matches, np.stack(classes, -1, dtype=np.float32), inferred)
+    return Evidence(
+        entries, aligned, lineages, matches, np.stack(classes, -1, dtype=np.float32), inferred
+    )

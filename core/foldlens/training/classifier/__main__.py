@@ -9,9 +9,14 @@ import numpy as np
 
 from foldlens.classify.builtin.classifier import JUDGE_FILE
 from foldlens.search.encoder import NETWORK_FILE, Encoder
-from foldlens.training.classifier.build_library import build_library
+from foldlens.training.classifier.build_library import build_library, encode_domains
 from foldlens.training.classifier.card import write_card
-from foldlens.training.classifier.corpus import read_domains, read_names, training_domains
+from foldlens.training.classifier.corpus import (
+    read_domains,
+    read_names,
+    read_predicted_domains,
+    training_domains,
+)
 from foldlens.training.classifier.export import export_network
 from foldlens.training.classifier.fit_judge import collect, export_judge, fit_judge
 from foldlens.training.classifier.fit_network import class_prototypes, fit_network
@@ -42,7 +47,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     log.info("Building the library")
     encoder, prototypes = Encoder(folder), class_prototypes(learned, checkpoint)
-    library = build_library(domains, read_names(args.corpus), encoder, prototypes)
+    predicted = read_predicted_domains(args.corpus, domains)
+    domains += [each for each in predicted if each.split == "train"]
+    entries = encode_domains(domains, encoder, None)
+    library = build_library(domains, read_names(args.corpus), entries, prototypes)
     library.save(folder)
 
     log.info("Fitting the judge")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foldlens.base.output import write_file
 from foldlens.classify.builtin.classifier import TRUSTED, BuiltinClassifier
-from foldlens.classify.builtin.library import LEVEL_NAMES
+from foldlens.classify.schemes import SCHEMES, Scheme
 from foldlens.training.classifier.corpus import Domain, lineage, training_domains
 from foldlens.training.classifier.evaluation import Evaluation
 
@@ -26,13 +26,13 @@ FIGURES_BELONG_TO = (
 )
 
 
-def _contents(domains: Sequence[Domain], scheme: str) -> dict[str, object]:
-    members = [domain for domain in domains if scheme in domain.labels]
-    codes = {code for domain in members for code in lineage(domain.labels[scheme])}
+def _contents(domains: Sequence[Domain], scheme: Scheme) -> dict[str, object]:
+    members = [domain for domain in domains if scheme.name in domain.labels]
+    codes = {code for domain in members for code in lineage(domain.labels[scheme.name])}
     depths = Counter(code.count(".") for code in codes)
     return {
         "domains": dict(Counter(domain.split for domain in members)),
-        "classes": {name: depths[level] for level, name in enumerate(LEVEL_NAMES[scheme])},
+        "classes": {name: depths[level] for level, name in enumerate(scheme.levels)},
     }
 
 
@@ -46,7 +46,7 @@ def write_card(folder: Path, corpus: Path, domains: Sequence[Domain], steps: int
         "data": {
             "description": "Experimental chains thinned to 95% sequence identity. Domains at 35% "
             "identity or more form a group, and a group lies within one split.",
-            **{scheme: _contents(domains, scheme) for scheme in LEVEL_NAMES},
+            **{scheme.name: _contents(domains, scheme) for scheme in SCHEMES},
         },
         "credit": CREDIT,
         "recipe": {

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from foldlens.base.arrays import overlap
 from foldlens.base.tables import read_table
 from foldlens.classify.answer import CATH, SCOPE, Answer
 from foldlens.classify.builtin.classifier import TRUSTED, BuiltinClassifier
-from foldlens.classify.builtin.library import LEVEL_NAMES, SCHEMES, SUPERFAMILY_LEVELS
+from foldlens.classify.schemes import SCHEMES
 from foldlens.structure.chain import Chain
-from foldlens.training.classifier.corpus import Domain, lineage, overlap, read_names
+from foldlens.training.classifier.corpus import Domain, lineage, read_names
 from foldlens.training.classifier.decoys import Piece
 from foldlens.training.classifier.queries import decoy_queries, hidden_entries, parser_cut
 from foldlens.training.classifier.scoring import (
@@ -46,7 +47,8 @@ def summary(
     scheme: str, labels: Sequence[str], answers: Sequence[Answer], known: set[str]
 ) -> Figures:
     """Accuracy and calibration at each level, and how right and how deep the calls are."""
-    names, guesses = LEVEL_NAMES[scheme], [_guesses(answer) for answer in answers]
+    record = SCHEMES[BuiltinClassifier.schemes.index(scheme)]
+    names, guesses = record.levels, [_guesses(answer) for answer in answers]
     levels = {}
     for level, (count, accuracy) in enumerate(accuracies(labels, guesses, known)):
         right = [
@@ -60,7 +62,7 @@ def summary(
         }
     pairs = list(zip(labels, answers, strict=True))
     depths = Counter(_call_depth(answer) for answer in answers)
-    superfamily = SUPERFAMILY_LEVELS[SCHEMES.index(scheme)]
+    superfamily = record.superfamily
     novel = [answer for label, answer in pairs if prefixes(label)[superfamily] not in known]
     return {
         "domains": len(labels),
@@ -84,7 +86,7 @@ class Evaluation:
         self._classifier, self._corpus, self._domains = classifier, corpus, domains
         self._hidden = np.array([domain.split == "test" for domain in domains])
         self._queries, self._known = {}, {}
-        for scheme in SCHEMES:
+        for scheme in classifier.schemes:
             rows, self._known[scheme] = protocol(corpus, scheme)
             by_id = {d.identifiers[scheme]: d for d in domains if scheme in d.labels}
             self._queries[scheme] = [by_id[row["id"]] for row in rows]
@@ -95,7 +97,7 @@ class Evaluation:
 
     def _ask(self, scheme: str, piece: Piece) -> Answer:
         return self._classifier.classify(Chain.from_trace(*piece), self._hidden)[
-            SCHEMES.index(scheme)
+            self._classifier.schemes.index(scheme)
         ]
 
     def _labels(self, scheme: str) -> list[str]:
@@ -144,9 +146,11 @@ class Evaluation:
             for query in decoy_queries(self._domains, "test", hide, np.random.default_rng(1)):
                 hidden = hidden_entries(groups, self._hidden & hide, query)
                 answers = self._classifier.classify(query.chain, hidden)
-                for answer, level in zip(answers, SUPERFAMILY_LEVELS, strict=True):
+                for answer, scheme in zip(answers, SCHEMES, strict=True):
                     if answer.scheme in query.truths:
-                        called[query.kind].append(_confidence(answer, level) >= TRUSTED)
+                        called[query.kind].append(
+                            _confidence(answer, scheme.superfamily) >= TRUSTED
+                        )
             found[name] = {
                 kind: {"answers": len(flags), "superfamily_called": _share(flags)}
                 for kind, flags in called.items()

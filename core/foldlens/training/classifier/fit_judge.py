@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from foldlens.classify.builtin.evidence import Evidence, gather
-from foldlens.classify.builtin.library import DEPTH, NO_CLASS, SCHEMES, Library
+from foldlens.classify.builtin.library import DEPTH, NO_CLASS, LabelledLibrary
+from foldlens.classify.schemes import SCHEMES
 from foldlens.search.encoder import Encoder
 from foldlens.training.classifier.export import export_module
 from foldlens.training.classifier.judge import Judge, Opinion, Standardise
@@ -21,7 +22,7 @@ ENTRY_AXES = {"lineages": 3, "matches": 1, "classes": 3, "inferred": 2}
 
 
 def collect(
-    library: Library, encoder: Encoder, queries: Iterable[Query], hidden: NDArray[np.bool_]
+    library: LabelledLibrary, encoder: Encoder, queries: Iterable[Query], hidden: NDArray[np.bool_]
 ) -> dict[str, Tensor]:
     """The queries' evidence, padded to one size, with their truths and weights."""
     numbers = {library.code_and_name(n)[0]: n for n in range(len(library.prototypes))}
@@ -30,7 +31,7 @@ def collect(
     for query in queries:
         unseen = hidden_entries(library.groups, hidden, query)
         found.append(gather(library, encoder.encode(*query.piece), unseen))
-        codes = [query.truths.get(scheme, [UNSAID] * DEPTH) for scheme in SCHEMES]
+        codes = [query.truths.get(scheme.name, [UNSAID] * DEPTH) for scheme in SCHEMES]
         truths.append([[numbers.get(code, -1) for code in line] for line in codes])
         weights.append(query.weight * (np.array(codes) != UNSAID))
     size = max(len(evidence.entries) for evidence in found)

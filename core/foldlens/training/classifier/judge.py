@@ -8,7 +8,8 @@ child never exceeds its parent.
 import torch
 from torch import Tensor, nn
 
-from foldlens.classify.builtin.library import DEPTH, NO_CLASS, SCHEMES
+from foldlens.classify.builtin.library import DEPTH, NO_CLASS
+from foldlens.classify.schemes import SCHEMES
 
 MATCH_WIDTH, CHANNELS, CLASS_WIDTH = 32, 3, 16
 LEVELS = (len(SCHEMES), DEPTH)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.base.arrays import Indices
-from foldlens.classify.builtin.library import DEPTH, SCHEMES, SUPERFAMILY_LEVELS
+from foldlens.base.arrays import Indices, overlap
+from foldlens.classify.builtin.library import DEPTH
+from foldlens.classify.schemes import SCHEMES
 from foldlens.domains.auto.networks import HELD_OUT
 from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens.structure.chain import Chain
-from foldlens.training.classifier.corpus import Domain, lineage, overlap
+from foldlens.training.classifier.corpus import Domain, lineage
 from foldlens.training.classifier.decoys import DECOYS, Piece, joined, neighbouring_pairs
 from foldlens.training.classifier.distortions import jittered_rows
 
@@ -59,11 +60,11 @@ def parser_cut(domain: Domain) -> Indices:
 def _decoy(kind: str, piece: Piece, sources: Sequence[Domain], hide: bool) -> Query:
     """A coil has no class and a mirror image no fold; the rest have no superfamily."""
     refused = {}
-    for scheme, superfamily in zip(SCHEMES, SUPERFAMILY_LEVELS, strict=True):
+    for scheme in SCHEMES:
         # Two domains of one scheme, or half of one, may well be a whole domain of the other.
-        if scheme in sources[0].labels or kind not in {"half", "two"}:
-            first = {"coil": 0, "mirror": superfamily - 1}.get(kind, superfamily)
-            refused[scheme] = [UNSAID] * first + [NONE] * (DEPTH - first)
+        if scheme.name in sources[0].labels or kind not in {"half", "two"}:
+            first = {"coil": 0, "mirror": scheme.superfamily - 1}.get(kind, scheme.superfamily)
+            refused[scheme.name] = [UNSAID] * first + [NONE] * (DEPTH - first)
     unseen = tuple(source.group for source in sources if hide)
     return Query(kind, piece, sources[0].group, unseen, refused, 0.2 if hide else 0.7)
 

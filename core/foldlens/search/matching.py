@@ -1,51 +1,60 @@
-"""How well a query matches each of some library entries: in shape, sequence and contacts."""
+"""How well a query matches each of some entries: in shape, sequence and contacts."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from foldlens.base.arrays import Floats, Indices
-from foldlens.classify.builtin.library import Library
 from foldlens.search.descriptor_alignment import UNMATCHED, align, packed_order
 from foldlens.search.encoder import Encoding
+from foldlens.search.entries import CONTACT_REACH, Entries, window_centres
 from foldlens.search.geometry import BLOCK, UNKNOWN
 
-SCORE = 0  # the column that is shown as a neighbour's score
-CONTACT_REACH = 11  # Å between block centres
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """A row for each entry that was matched."""
+
+    measures: Floats
+    """What a judge reads."""
+    paths: Indices
+    """For each of the entry's blocks, the query's row where it starts, or UNMATCHED."""
+    coverage: Floats
+    """The share of the query that is aligned."""
+    entry_coverage: Floats
+    identity: Floats
+    """The share of the aligned residues that are the same amino acid."""
+
+    @cached_property
+    def scores(self) -> Floats:
+        """From 0 to 1, for an identical domain."""
+        return np.minimum(self.measures[:, 0], 1)
+
+    def pairs(self, row: int) -> Indices:
+        """[pairs, 2]: rows of the query and of the entry, both rising."""
+        blocks = np.flatnonzero(self.paths[row] != UNMATCHED)
+        starts = np.column_stack([self.paths[row, blocks], BLOCK * blocks])
+        pairs = (starts[:, None] + np.arange(BLOCK)[:, None]).reshape(-1, 2)
+        # After a gap in the entry, a block may start inside the one before it.
+        return pairs[np.sort(np.unique(pairs[:, 0], return_index=True)[1])]
 
 
-def window_centres(trace: Floats) -> Floats:
-    """The mean position of the four residues that start at each residue."""
-    count = len(trace) - BLOCK + 1
-    centres: Floats = np.add.reduce([trace[i : i + count] for i in range(BLOCK)]) / BLOCK
-    return centres
-
-
-def wholeness(trace: Floats) -> list[float]:
-    """Signs of a fragment, or of two domains: spread, packing, and the weakest cut of the chain."""
-    centres = window_centres(trace)[::BLOCK]
-    count = len(centres)
-    steps = centres - centres[:, None]
-    squared = np.einsum("ijk,ijk->ij", steps, steps)
-    touching = np.triu(_closeness(squared), 2)
-    crossing = np.cumsum(touching.sum(axis=1) - touching.sum(axis=0))[:-1]
-    before = np.arange(1, count)
-    cuts = (crossing / np.sqrt(before * (count - before)))[count // 4 : count - count // 4]
-    spread = np.log(squared.mean() + 1) - 0.75 * np.log(count)
-    return [spread, touching.sum() / count, np.log(cuts.min() + 0.1), np.log(cuts.mean() + 0.1)]
-
-
-def _closeness(squared: Floats) -> Floats:
+def closeness(squared: Floats) -> Floats:
     """From 1 for blocks in contact to 0 for distant ones, given their squared distance."""
     ratio = np.minimum(squared / CONTACT_REACH**2, 100)
     closeness: Floats = 1 / (1 + ratio * ratio * ratio)
     return closeness
 
 
-def compare(library: Library, query: Encoding, entries: Indices) -> Floats:
-    """A row of measures for each of `entries`, which come longest first."""
+def match(library: Entries, query: Encoding, entries: Indices) -> Matches:
+    """Align a query with some entries of a library, which must come longest first."""
     counts, firsts = library.block_counts[entries], library.first_blocks[entries]
     blocks, targets = packed_order(counts)
-    descriptors = library.decoded(firsts[targets] + blocks)
-    found = align(query.windows @ library.rotation, descriptors, counts)
+    descriptors = library.codebook.decode(
+        library.descriptors.take(firsts[targets] + blocks, axis=0)
+    )
+    found = align(query.windows @ library.codebook.rotation, descriptors, counts)
 
     targets, blocks = np.nonzero(found.paths != UNMATCHED)
     windows, stored = found.paths[targets, blocks], firsts[targets] + blocks
@@ -57,7 +66,7 @@ def compare(library: Library, query: Encoding, entries: Indices) -> Floats:
     ours = query.letters[windows[:, None] + np.arange(BLOCK)]
     theirs = library.letters.take(stored, axis=0)
     ones = np.ones(BLOCK, np.float32)
-    similar = library.substitutions.take(ours * (UNKNOWN + 1) + theirs) @ ones
+    similar = library.codebook.substitutions.take(ours * (UNKNOWN + 1) + theirs) @ ones
     identical = ((ours == theirs) & (ours != UNKNOWN)) @ ones
 
     # The entry's contacts whose two ends are both aligned: does the query make them too?
@@ -66,7 +75,7 @@ def compare(library: Library, query: Encoding, entries: Indices) -> Floats:
     testable = (offsets != 0) & (others != UNMATCHED)
     centres = window_centres(query.trace)
     steps = centres.take(others, axis=0) - centres.take(windows, axis=0)[:, None]
-    made = testable * _closeness(np.einsum("ijk,ijk->ij", steps, steps))
+    made = testable * closeness(np.einsum("ijk,ijk->ij", steps, steps))
     kinds = np.ones(offsets.shape[1], np.float32)
     contacts, tested = total(made @ kinds), total(testable @ kinds)
 
@@ -80,7 +89,7 @@ def compare(library: Library, query: Encoding, entries: Indices) -> Floats:
         for places in (windows / BLOCK, blocks)
     ]
     size = np.sqrt(own * counts)
-    similarity = total(similar)
+    similarity, same = total(similar), total(identical)
     measures = [
         found.scores / size / 0.75,
         found.scores / own,
@@ -95,8 +104,15 @@ def compare(library: Library, query: Encoding, entries: Indices) -> Floats:
         np.abs(np.log(counts / own)),
         np.arcsinh(similarity / np.sqrt(BLOCK * matched) / 4),
         np.arcsinh(total(np.maximum(similar - 3, 0)) / size),
-        np.log(total(identical) / (BLOCK * matched + 12) + 0.05),
+        np.log(same / (BLOCK * matched + 12) + 0.05),
         contacts / size,
         (contacts + 1) / (tested + 3),
     ]
-    return np.array(measures, np.float32).T
+    aligned = matched - 0.5
+    return Matches(
+        np.array(measures, np.float32).T,
+        found.paths,
+        coverage=np.minimum(aligned / own, 1),
+        entry_coverage=aligned / counts,
+        identity=same / (BLOCK * np.maximum(aligned, 1)),
+    )
