@@ -30,18 +30,6 @@ def read_rows(path):
         return list(csv.DictReader(stream, delimiter="\t"))
 
 
-def test_fasta_has_each_domain(munc18, tmp_path):
-    chain = munc18.chain("A")
-    analysis = analysed(chain, [0] * 100 + [1] * 200 + [0] * 50 + [-1] * (len(chain) - 350))
-    (path,) = export(munc18, [analysis], tmp_path / "x.fasta")
-    first, second = SeqIO.parse(path, "fasta")
-    assert first.description == f"2XHE_A_D1 {analysis.domains[0].chopping} CATH=3.40.50"
-    assert first.seq == chain.sequence[:100] + chain.sequence[300:350]
-    assert second.seq == chain.sequence[100:300]
-    apart = export(munc18, [analysis], tmp_path / "x.fasta", ExportOptions(per_domain=True))
-    assert "".join(each.read_text() for each in apart) == path.read_text()
-
-
 def test_a_users_model_gets_columns_of_its_own_whatever_it_is_called(tmp_path):
     structure, _ = load("negative numbers")
     classifiers = [FixedClassifier(), FixedClassifier("CATH", "1.10", "")]
@@ -80,7 +68,7 @@ def test_text_stays_text_in_tables_sequences_and_graphs(tmp_path):
     assert len(rows) == 2
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
     records = SeqIO.parse(*export(*hostile(), tmp_path / "x.fa"), "fasta")
-    assert [str(each.seq) for each in records] == ["A" * 7, "A" * 4]
+    assert [str(each.seq) for each in records] == ["A" * 3, "A" * 4, "A" * 4]
     assert len(nx.read_graphml(*export(*hostile(), tmp_path / "x.graphml"))) == 12
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from awkward import FILES, HOSTILE, analysed, load
-from foldlens.export.palette import domain_colour
+from foldlens.export.palette import analysis_colours
 from foldlens.export.writing import export
 from foldlens.structure.reading import parse_structure
 
@@ -26,6 +26,8 @@ for path in json.load(open("jobs.json")):
         (x, y, z, "#%02X%02X%02X" % tuple(round(255 * c) for c in cmd.get_color_tuple(hue)), segi)
         for x, y, z, hue, segi in atoms
     ]
+    if path.endswith("trace.pdb"):
+        cmd.save(path.replace("trace.pdb", "saved.pdb"))
 json.dump(found, open("found.json", "w"))
 """
 
@@ -46,6 +48,7 @@ def in_pymol(tmp_path_factory):
     }
     for name in ("annotated.pdb", "annotated.cif"):
         (paths[name],) = export(*with_hostile_names("insertion codes"), folder / name)
+    (paths["trace.pdb"],) = export(*load("trace"), folder / "trace.pdb")
     (elsewhere / "jobs.json").write_text(json.dumps([str(path) for path in paths.values()]))
     (elsewhere / "driver.py").write_text(DRIVER)
     # Debian's wrapper runs the first python3 on the path, which must not be ours.
@@ -57,7 +60,7 @@ def in_pymol(tmp_path_factory):
         run.stdout
     )
     found = json.loads((elsewhere / "found.json").read_text())
-    return {
+    return {"saved": folder / "saved.pdb"} | {
         kind: {place(xyz): (colour, segment) for *xyz, colour, segment in found[str(path)]}
         for kind, path in paths.items()
     }
@@ -69,9 +72,10 @@ def place(xyz):
 
 @pytest.mark.parametrize("kind", FILES)
 def test_pymol_colours_each_residue_by_its_domain(kind, in_pymol):
-    for analysis in load(kind)[1]:
+    analyses = load(kind)[1]
+    for analysis, own in zip(analyses, analysis_colours(analyses), strict=True):
         colours = [in_pymol[kind][place(xyz)][0] for xyz in analysis.chain.ca]
-        assert colours == [domain_colour(each) for each in analysis.split.partition.domain_of]
+        assert colours == [own[each] for each in analysis.split.partition.domain_of]
 
 
 def test_pymol_opens_annotated_files(in_pymol):
@@ -80,6 +84,11 @@ def test_pymol_opens_annotated_files(in_pymol):
     assert set(in_pymol["annotated.cif"]) == set(places)
     segments = [in_pymol["annotated.pdb"][each][1] for each in places]
     assert segments == [""] * 9
+
+
+def test_saving_from_pymol_keeps_the_chain_in_order(in_pymol):
+    lines = in_pymol["saved"].read_text().splitlines()
+    assert [int(x[22:26]) for x in lines if x[12:16] == " CA "] == list(range(1, 13))
 
 
 @pytest.mark.parametrize(

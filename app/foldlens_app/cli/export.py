@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--heavy-atoms", action="store_true", help="GraphML's contacts are not just C-alphas'")
     add("--replace-input", action="store_true", help="allow OUT to be the input itself")
     add("--segment-ids", action="store_true", help="write D1, D2… in PDB's segment-id column")
+    add("--join-segments", action="store_true", help="one FASTA record for a discontinuous domain")
     options.add_overwrite_argument(parser)
 
 
@@ -58,6 +59,7 @@ def run(args: argparse.Namespace) -> int:
         replace_input=args.replace_input,
         overwrite=args.overwrite,
         segment_ids=args.segment_ids,
+        join_segments=args.join_segments,
     )
     try:
         chosen.check(Format.of(f".{args.format}" if args.format else args.output))

@@ -6,17 +6,20 @@ from contextlib import suppress
 import numpy as np
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.arrays import Floats, Indices
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues
+from foldlens.structure.amino_acids import one_letter
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn, on_plddt_scale
 from foldlens.structure.reading import Structure
+from foldlens.structure.records import Texts
 from foldlens.structure.residues import build_chains
 
 MAX_B = 999.99
 NOT_PROTEIN = -1
+_CAPS = [b"ACE", b"FOR", b"NH2", b"NHE", b"NME", b"NMA"]
 
 
 def members(chain: Chain) -> tuple[Indices, Indices]:
@@ -31,6 +34,7 @@ class AtomMap:
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
+        self._places = {chain.key: index for index, chain in enumerate(structure.chains)}
         records = structure.source.records
         self.chain_of = np.full(len(records.name), NOT_PROTEIN)
         self.row_of = self.chain_of.copy()
@@ -49,11 +53,57 @@ class AtomMap:
             else:
                 with suppress(FoldlensError):  # a damaged model is copied, without domains
                     self._match_by_label(model)
+        self._links: dict[int, list[tuple[int, int]]] = {}
+        self._find_links()
+
+    def domain_records(self, key: str, rows: Indices) -> Indices:
+        """The records of some rows of a chain, and of what links them, such as a chromophore."""
+        place = self._places[key]
+        own, row_of = members(self.structure.chains[place])
+        chosen = set(rows.tolist())
+        links = [record for record, row in self._links.get(place, []) if {row, row + 1} <= chosen]
+        kept = np.concatenate([own[np.isin(row_of, rows)], links]).astype(np.intp)
+        return kept[np.argsort(self.row_of[kept], kind="stable")]
+
+    def _find_links(self) -> None:
+        """A polymer's residues that have no C-alpha, and so no row, go with a row beside them."""
+        records = self.structure.source.records
+        protein = np.flatnonzero(self.chain_of != NOT_PROTEIN)
+        loose = np.flatnonzero((self.chain_of == NOT_PROTEIN) & (records.residue_name != b"HOH"))
+        following = np.searchsorted(protein, loose)
+        before = protein[np.maximum(following - 1, 0)]
+        after = protein[np.minimum(following, len(protein) - 1)]
+
+        def shares(other: Indices, *columns: Indices | Texts) -> Mask:
+            columns += (records.chain, records.model)
+            return np.logical_and.reduce([each[loose] == each[other] for each in columns])
+
+        inside = shares(before) & shares(after) & (self.chain_of[before] == self.chain_of[after])
+        inside &= self.row_of[after] == self.row_of[before] + 1
+        with suppress(FoldlensError):
+            low, own, high = (records.numbers(each[inside]) for each in (before, loose, after))
+            inside[inside] = (low <= own) & (own <= high)
+        names = records.residue_name[loose]
+        amino = [name for name in np.unique(names).tolist() if one_letter(name.decode("latin-1"))]
+        at_end = np.isin(names, _CAPS) | (np.isin(names, amino) & ~records.hetero[loose])
+        # What has a C-alpha and is still in no chain is a free amino acid.
+        numbered = np.strings.add(
+            np.strings.add(records.chain[loose], names), records.number[loose]
+        )
+        at_end &= ~np.isin(numbered, numbered[records.name[loose] == b"CA"])
+        trails = inside | (at_end & shares(before, records.piece) & (names != b"ACE"))
+        linked = trails | (at_end & shares(after, records.piece))
+        hosts = np.where(trails, before, after)[linked]
+        self.chain_of[loose[linked]] = self.chain_of[hosts]
+        self.row_of[loose[linked]] = self.row_of[hosts]
+        shown = records.model[members(self.structure.chains[0])[0][0]]
+        for record in loose[inside & (records.model[loose] == shown)].tolist():
+            link = record, int(self.row_of[record])
+            self._links.setdefault(int(self.chain_of[record]), []).append(link)
 
     def _match_by_label(self, model: int) -> None:
-        places = {chain.key: index for index, chain in enumerate(self.structure.chains)}
         for chain in build_chains(self.structure.source, model)[0]:
-            if (index := places.get(chain.key)) is not None:
+            if (index := self._places.get(chain.key)) is not None:
                 labels = self.structure.chains[index].labels
                 row_labelled = {label: row for row, label in enumerate(labels)}
                 own, rows = members(chain)

@@ -9,15 +9,15 @@ import numpy as np
 from gemmi import cif
 
 from foldlens import __version__
-from foldlens.analysis.chain import ChainAnalysis, Domain, stored_split
+from foldlens.analysis.chain import ChainAnalysis, stored_split
 from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.chopping import format_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.errors import FoldlensError
-from foldlens.export.atoms import NOT_PROTEIN, AtomMap, members, plddt_of
+from foldlens.export.atoms import NOT_PROTEIN, AtomMap, plddt_of
 from foldlens.export.conversion import Converter
 from foldlens.export.options import BValues, ExportOptions, Format, PdbCannotHold
-from foldlens.export.reports import named_answers
+from foldlens.export.record import chain_statements, domain_statements
 from foldlens.structure import annotation
 from foldlens.structure.annotation import Annotation, Statement
 from foldlens.structure.chain import Chain
@@ -36,7 +36,6 @@ _TITLE_SECTION = re.compile(
     rb"|SPRSDE|JRNL|REMARK(?! 999)"
 )
 _ATOM_EXTRAS = (b"ANISOU", b"SIGATM", b"SIGUIJ")
-_ATOMS = (b"ATOM", b"HETATM", *_ATOM_EXTRAS)
 _DOMAIN_ID = re.compile(rb"D\d+ *")
 _LINE_NUMBER = re.compile(rb"[ \dA-Z][ \d]{2}\d")  # columns 77-80 before 1996
 _LEADING_COMMENTS = re.compile(rb"(?:\s*#[^\r\n]*+[\r\n]+)*+")
@@ -75,39 +74,37 @@ class CoordinateWriter:
     def whole(self, sealed: bool = True) -> bytes:
         """All that the file holds, and the record of its domains."""
         record = self._whole_record(sealed)
-        source = self._converted() if self._converts else self._structure.source
-        if not self._as_pdb:
-            return annotated_mmcif(source.text, record, self._b_values)
-        lines = self._stamped(source, self._options.segment_ids) if self._converts else None
-        return _annotated_pdb(lines or self._own_lines, record)
+        if self._converts:
+            text = self._converted(record)
+            self._check_conversion(text)
+            return text
+        if self._as_pdb:
+            return _annotated_pdb(self._own_lines, record)
+        return annotated_mmcif(self._structure.source.text, record, self._b_values)
 
     def domain(self, analysis: ChainAnalysis, domain: int) -> bytes:
         """One domain of one model, in the original frame and numbering."""
-        chain, source = analysis.chain, self._structure.source
+        chain, records = analysis.chain, self._structure.source.records
         rows = kept_rows(self._structure, analysis, domain, self._options)
-        part = chain.take(rows)
-        kept = members(part)[0]
-        key = chain.name
-        if self._as_pdb:
-            key = source.records.chain[kept[0]].decode(errors="replace")
-        alone = Partition(np.where(np.isin(np.arange(len(chain)), rows), 0, UNASSIGNED))
-        trimmed = replace(analysis.domains[domain], chopping=format_chopping(alone, chain))
-        entries = [
-            Statement("residues", annotation.extent(part)),
+        kept = self._atoms.domain_records(chain.key, rows)
+        alone = np.full(len(chain), UNASSIGNED)
+        alone[rows] = 0
+        trimmed = replace(
+            analysis.domains[domain], chopping=format_chopping(Partition(alone), chain)
+        )
+        statements = [
+            Statement("residues", annotation.extent(chain, rows)),
             Statement("method", analysis.method),
+            *domain_statements(
+                trimmed, domain, trimmed.name, analysis.split.partition.colours[domain]
+            ),
         ]
-        entries += _domain_entries(trimmed, domain, title=trimmed.name)
-        record = Annotation([annotation.UNSEALED, *self._header], {key: entries})
-        if not self._as_pdb:
-            return annotated_mmcif(self._converter.mmcif(kept, self._b_values), record, None)
-        if self._converts:
-            lines = self._converter.pdb(kept, self._b_values).splitlines(keepends=True)
-            if self._options.segment_ids:
-                segment = b"D%-3d" % (domain + 1) if domain < _MOST_SEGMENTS else b"    "
-                lines = [_with_segment(x, segment) if x.startswith(_ATOMS) else x for x in lines]
-            return _annotated_pdb(lines, record)
+        key = records.chain[kept[0]].decode(errors="replace") if self._as_pdb else chain.name
+        record = Annotation([annotation.UNSEALED, *self._header], {key: statements})
+        if self._converts or not self._as_pdb:
+            return self._converted(record, kept)
         lines = self._own_lines
-        places = source.records.line[kept].tolist()
+        places = records.line[kept].tolist()
         atoms = (line for at in places for line in lines[at : _end_of_atom(lines, at)])
         chosen = [*self._cell, *atoms, b"TER", b"END"]
         return _annotated_pdb([line.rstrip(b"\r\n") + b"\n" for line in chosen], record)
@@ -128,22 +125,41 @@ class CoordinateWriter:
         # The ids of an earlier export would name the wrong domains now.
         ours = annotation.REMARK in structure.source.text and any(map(_DOMAIN_ID.fullmatch, ids))
         with_segments = (self._options.segment_ids or ours) and not structure.needs_segments
-        lines = self._stamped(structure.source, with_segments)
+        lines = self._stamped(with_segments)
         if ids and with_segments:
             # Ids that name no chain can still be what keeps a ligand out of one.
-            copy = parse_structure(b"".join(lines), structure.path, model=structure.model)
+            copy = self._read_back(b"".join(lines))
             if _outline(copy.chains) != _outline(structure.chains):
-                return self._stamped(structure.source, with_segments=False)
+                return self._stamped(with_segments=False)
         return lines
 
-    def _converted(self) -> Source:
-        """The file in the other format, read back to be sure that nothing was lost on the way."""
+    @cached_property
+    def _segment_ids(self) -> list[str]:
+        """For each record."""
+        named = min(self._domains.max() + 1, _MOST_SEGMENTS) if self._options.segment_ids else 0
+        ids = {domain: f"D{domain + 1}" for domain in range(named)}
+        return [ids.get(domain, "") for domain in self._domains.tolist()]
+
+    def _converted(self, record: Annotation, kept: Indices | None = None) -> bytes:
+        if not self._as_pdb:
+            return annotated_document(self._converter.mmcif(kept, self._b_values), record)
+        segments = self._segment_ids if self._options.segment_ids else None
+        text = self._converter.pdb(kept, self._b_values, segments)
+        return _annotated_pdb(text.splitlines(keepends=True), record)
+
+    def _check_conversion(self, text: bytes) -> None:
+        """Read it back, to be sure that nothing was lost on the way."""
         structure = self._structure
-        text = self._converter.pdb() if self._as_pdb else self._converter.mmcif()
-        copy = parse_structure(text, structure.path, model=structure.model)
+        try:
+            copy = self._read_back(text)
+        except FoldlensError as error:
+            raise FoldlensError(
+                f"Foldlens failed to convert {structure.path}, through no fault of that file: "
+                f"export it as {'mmCIF' if self._as_pdb else 'PDB'}."
+            ) from error
         same = len(copy.source.records.name) == len(self._domains)
         if same and _outline(copy.chains) == _outline(structure.chains):
-            return copy.source
+            return
         if self._as_pdb:
             raise PdbCannotHold(
                 f"The PDB format cannot keep the chains of {structure.path} as they are: export "
@@ -153,8 +169,12 @@ class CoordinateWriter:
             f"The chains of {structure.path} would not be the same in mmCIF: export it as PDB."
         )
 
-    def _stamped(self, source: Source, with_segments: bool) -> list[bytes]:
+    def _read_back(self, text: bytes) -> Structure:
+        return parse_structure(text, self._structure.path, model=self._structure.model)
+
+    def _stamped(self, with_segments: bool) -> list[bytes]:
         """A PDB file's lines, with the domains and any new B written in."""
+        source = self._structure.source
         lines = source.text.splitlines(keepends=True)
         if self._b_values is None and not with_segments:
             return lines
@@ -179,31 +199,28 @@ class CoordinateWriter:
         )
         stale = [each for each in np.unique(records.segment) if _DOMAIN_ID.fullmatch(each)]
         cleared |= np.isin(records.segment, stale)
-        named = min(self._domains.max() + 1, _MOST_SEGMENTS) if self._options.segment_ids else 0
-        ids = [b"D%-3d" % (domain + 1) for domain in range(named)]
         return [
-            ids[domain] if 0 <= domain < len(ids) else b"    " if clear else None
-            for domain, clear in zip(self._domains.tolist(), cleared.tolist(), strict=True)
+            own.ljust(4).encode() if own or clear else None
+            for own, clear in zip(self._segment_ids, cleared.tolist(), strict=True)
         ]
 
     @cached_property
     def _header(self) -> list[Statement]:
         structure, notes = self._structure, []
+        measured = structure.source.experimental  # which a whole file goes on saying
         if self._moves_plddt and self._b_values is not None:
             notes = [annotation.IS_PLDDT]
         elif self._b_values is not None:
             notes = [NOT_PLDDT, _B_NOTES[self._options.b_values]]
-        elif structure.b_column is BColumn.PLDDT:  # its name, or its PAE file, may have told us
+        elif structure.b_column is BColumn.PLDDT:  # its header or its PAE file may have told us
             notes = [annotation.IS_PLDDT]
-        elif NOT_PLDDT.encode() in structure.source.text or (
-            structure.b_column is BColumn.B_FACTOR and not structure.source.experimental
-        ):
+        elif structure.chains[0].plddt is None and (self._options.per_domain or not measured):
             notes = [NOT_PLDDT]
         return [Statement("version", __version__), *(Statement("note", note) for note in notes)]
 
     def _whole_record(self, sealed: bool) -> Annotation:
         entries = {
-            each.chain.key: _chain_entries(each)
+            each.chain.key: chain_statements(each)
             for each in self._analyses
             if each.domains or not each.chain.problem
         }
@@ -232,30 +249,6 @@ def kept_rows(
 
 def _outline(chains: Sequence[Chain]) -> list[tuple[str, tuple[str, ...], str]]:
     return [(chain.key, chain.labels, chain.sequence) for chain in chains]
-
-
-def _chain_entries(analysis: ChainAnalysis) -> list[Statement]:
-    entries = [Statement("residues", annotation.extent(analysis.chain))]
-    entries.append(Statement("method", analysis.method))
-    if analysis.split.confidence is not None:
-        entries.append(Statement("confidence", f"{analysis.split.confidence:.3f}"))
-    for index, domain in enumerate(analysis.domains):
-        entries += _domain_entries(domain, index, analysis.split.partition.titles[index])
-    return entries
-
-
-def _domain_entries(domain: Domain, index: int, title: str) -> list[Statement]:
-    entries = [Statement("domain", f"D{index + 1}")]
-    if title:
-        entries.append(Statement("title", title))
-    entries.append(Statement("chopping", domain.chopping))
-    for scheme, answer in named_answers(domain):
-        call = answer.call
-        verdict = f"{call.code} probability {call.probability:.3f} {call.name}" if call else "none"
-        entries.append(Statement("class", f"{scheme} {verdict}".strip()))
-        if call and call.familiar:
-            entries.append(Statement("familiar", call.familiar))
-    return entries
 
 
 def _end_of_atom(lines: list[bytes], at: int) -> int:
@@ -306,9 +299,13 @@ def annotated_mmcif(text: bytes, record: Annotation, b_values: Floats | None = N
         column = block.find_values("_atom_site.B_iso_or_equiv")
         for row, value in enumerate(b_values.tolist()):
             column[row] = f"{value:.2f}"
-    annotation.set_category(block, record)
-    style = cif.WriteOptions()
-    style.misuse_hash, style.align_pairs, style.align_loops = True, 33, 30
     # AlphaFold 3 states its terms of use in comments, which a parser drops.
     comments = _LEADING_COMMENTS.match(text)
-    return annotation.seal((comments[0] if comments else b"") + document.as_string(style).encode())
+    return annotated_document(document, record, comments[0] if comments else b"")
+
+
+def annotated_document(document: cif.Document, record: Annotation, comments: bytes = b"") -> bytes:
+    annotation.set_category(atom_block(document), record)
+    style = cif.WriteOptions()
+    style.misuse_hash, style.align_pairs, style.align_loops = True, 33, 30
+    return annotation.seal(comments + document.as_string(style).encode())

@@ -64,6 +64,8 @@ class ExportOptions:
     """The user agreed to replace structures, and their files, that Foldlens did not write."""
     segment_ids: bool = False
     """For PDB: `D1`, `D2`… in the segment-id column, by which some programs sort a chain."""
+    join_segments: bool = False
+    """For FASTA: one record for a domain that another interrupts, with its segments end to end."""
     only: frozenset[tuple[str, int]] | None = None
     """Per-domain files and FASTA hold just these domains: a chain's key, and a number from 0."""
 
@@ -78,6 +80,8 @@ class ExportOptions:
             raise FoldlensError("Only PDB and mmCIF have a B column to rewrite.")
         if self.segment_ids and form is not Format.PDB:
             raise FoldlensError("Only PDB has a column for segment ids.")
+        if self.join_segments and form is not Format.FASTA:
+            raise FoldlensError("Only FASTA has segments to join.")
         if not (self.min_plddt == 0 or 1 <= self.min_plddt <= 100):
             raise FoldlensError("pLDDT runs from 0 to 100, whatever the file's scale: 70, not 0.7.")
         if self.min_plddt > 0 and not (self.per_domain and is_coordinates):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldlens.analysis.chain import ChainAnalysis
 from foldlens.analysis.copies import first_copies
 from foldlens.domains.partition import Partition
 from foldlens.structure.chain import Chain
@@ -59,6 +60,12 @@ def domain_colours(
         colours = (colour or choices[given[first, domain]] for domain, colour in own)
         coloured.append((*colours, UNASSIGNED_COLOUR))
     return coloured
+
+
+def analysis_colours(analyses: Sequence[ChainAnalysis]) -> list[tuple[str, ...]]:
+    """`domain_colours` for results that are being exported."""
+    chains = [each.chain for each in analyses]
+    return domain_colours(chains, [each.split.partition for each in analyses])
 
 
 def domain_colour(domain: int) -> str:

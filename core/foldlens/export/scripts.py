@@ -19,8 +19,9 @@ from foldlens.base.arrays import Indices
 from foldlens.base.text import UniqueNames, ascii_word, file_word
 from foldlens.export.atoms import AtomMap
 from foldlens.export.conversion import Converter
-from foldlens.export.coordinates import annotated_mmcif
-from foldlens.export.palette import CONTEXT_COLOUR, UNASSIGNED_COLOUR, domain_colour
+from foldlens.export.coordinates import annotated_document
+from foldlens.export.palette import CONTEXT_COLOUR, UNASSIGNED_COLOUR, analysis_colours
+from foldlens.export.reports import named_answers
 from foldlens.structure.annotation import UNSEALED, Annotation
 from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.reading import Structure
@@ -46,8 +47,7 @@ def script_coordinates(structure: Structure) -> bytes:
     shown = np.flatnonzero(structure.source.records.model == structure.model)
     atoms = AtomMap(structure)
     converter = Converter(atoms, list(_chain_names(structure).values()))
-    text = converter.mmcif(shown, atoms.outside_plddt())
-    return annotated_mmcif(text, Annotation([UNSEALED]))
+    return annotated_document(converter.mmcif(shown, atoms.outside_plddt()), Annotation([UNSEALED]))
 
 
 def pymol_script(structure: Structure, analyses: Sequence[ChainAnalysis], path: Path) -> str:
@@ -121,14 +121,18 @@ def _chain_names(structure: Structure) -> dict[str, str]:
 
 def _selections(structure: Structure, analyses: Sequence[ChainAnalysis]) -> Iterator[_Selection]:
     chain_names, unique = _chain_names(structure), UniqueNames()
-    for analysis in analyses:
+    for analysis, colours in zip(analyses, analysis_colours(analyses), strict=True):
         chain, partition = analysis.chain, analysis.split.partition
         chain_name = chain_names[chain.key]
         groups = [(-1, "unassigned", UNASSIGNED_COLOUR, "In no domain")]
         for index, domain in enumerate(analysis.domains):
-            calls = [f"{a.scheme} {a.call.code} {a.call.name}" for a in domain.answers if a.call]
+            calls = [
+                f"{each.call.familiar or each.call.name} - {scheme} {each.call.code}"
+                for scheme, each in named_answers(domain)
+                if each.call
+            ]
             comment = ", ".join([f"{domain.name}: {domain.chopping}", *calls])
-            groups.append((index, ascii_word(domain.name), domain_colour(index), _comment(comment)))
+            groups.append((index, ascii_word(domain.name), colours[index], _comment(comment)))
         for index, name, colour, comment in groups:
             if len(rows := partition.rows(index)):
                 name = unique.claim(f"chain{chain_name}_{name}").replace("-", "_")

@@ -3,10 +3,9 @@
 import gzip
 import os
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +13,14 @@ from foldlens.analysis.chain import ChainAnalysis
 from foldlens.base.files import read_file
 from foldlens.base.output import remove_file, same_file, write_file
 from foldlens.base.tables import format_table
-from foldlens.base.text import UniqueNames, one_line
+from foldlens.base.text import UniqueNames
 from foldlens.errors import FoldlensError
-from foldlens.export import reports, scripts
+from foldlens.export import reports, scripts, sequences
 from foldlens.export.coordinates import CoordinateWriter, kept_rows
 from foldlens.export.options import ExportOptions, Format
 from foldlens.inputs.overwriting import check_output, is_own_export
 from foldlens.structure.annotation import CATEGORY
+from foldlens.structure.gaps import find_gaps
 from foldlens.structure.reading import Structure
 
 _DEFAULTS = ExportOptions()
@@ -167,7 +167,7 @@ def _contents(
             pieces = _pieces(structure, analyses, options)
             return [writer.domain(piece.analysis, piece.domain) for piece in pieces]
         case Format.FASTA:
-            records = [_fasta(structure, each) for each in _pieces(structure, analyses, options)]
+            records = list(_fasta_texts(structure, _pieces(structure, analyses, options), options))
             return records if options.per_domain else ["".join(records)]
         case Format.TSV:
             return [_table([reports.report_chain(structure.path, each) for each in analyses])]
@@ -202,14 +202,21 @@ def _pieces(
     return pieces
 
 
-def _fasta(structure: Structure, piece: _Piece) -> str:
-    analysis, domain = piece.analysis, piece.analysis.domains[piece.domain]
-    partition = analysis.split.partition
-    name = re.sub(r"[^\w.-]", "_", f"{structure.stem}_{piece.tag}")
-    calls = [f"{scheme}={x.call.code}" for scheme, x in reports.named_answers(domain) if x.call]
-    about = filter(None, [domain.chopping, *calls, partition.titles[piece.domain]])
-    sequence = analysis.chain.take(partition.rows(piece.domain)).sequence
-    return "\n".join([f">{name} {one_line(' '.join(about))}", *textwrap.wrap(sequence, 60), ""])
+def _fasta_texts(
+    structure: Structure, pieces: list[_Piece], options: ExportOptions
+) -> Iterator[str]:
+    for analysis, own in groupby(pieces, key=lambda piece: piece.analysis):
+        chain, partition = analysis.chain, analysis.split.partition
+        gaps = find_gaps(chain)
+        for _, index, tag in own:
+            parts = sequences.stretches(chain, partition, partition.rows(index), gaps)
+            answers = reports.named_answers(analysis.domains[index])
+            calls = [f"{scheme}={each.call.code}" for scheme, each in answers if each.call]
+            yield sequences.fasta(
+                f"{structure.stem}_{tag}",
+                [sequences.joined(parts)] if options.join_segments else parts,
+                " ".join([*calls, partition.titles[index]]).strip(),
+            )
 
 
 def _table(chains: list[reports.ChainReport]) -> str:

@@ -14,12 +14,11 @@ from foldlens.base.output import protect
 from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import is_archive
 from foldlens.structure.annotation import is_sealed, recorded_domains
-from foldlens.structure.formats import is_structure_file
+from foldlens.structure.formats import holds_structure, is_structure_file
 
 _PEEK_BYTES = 1 << 16
 _ATOM_LINE_BYTES = 54
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$")
-_ATOMS = re.compile(rb"^(ATOM  |HETATM)[ \dA-Z*]{5}|^_atom_site\.|\AHEADER    ", re.MULTILINE)
 # Predictors' arrays and alignments, and the data that a model was built into.
 _COMPANION_ENDINGS = (".npz", ".npy", ".pkl", ".a3m", ".sto", ".mtz", ".map", ".mrc", ".ccp4")
 _PREDICTORS_KEY = re.compile(
@@ -74,7 +73,7 @@ def _precious(path: Path, coordinates: bool) -> str:
         return ""
     real = Path(os.path.realpath(path))
     name = _COMPRESSED.sub("", real.name.lower())
-    if _ATOMS.search(start) or (len(start) >= _ATOM_LINE_BYTES and is_structure_file(str(real))):
+    if holds_structure(start) or (len(start) >= _ATOM_LINE_BYTES and is_structure_file(str(real))):
         if not coordinates:
             return "is a structure"
         return "" if is_own_export(path) else "is a structure that Foldlens did not write"

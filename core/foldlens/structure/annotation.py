@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 from gemmi import cif
 
+from foldlens.base.arrays import Indices
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain, StoredDomains
 from foldlens.structure.mmcif import atom_block, read_document
@@ -29,6 +30,7 @@ IS_PLDDT = "THE B COLUMN HOLDS PLDDT"
 _CHECKSUM = re.compile(rb"(?:FOLDLENS CHECKSUM|\n\d+ +\. +\. +checksum) +([0-9a-f]{8})\b")
 _FIRST_FORMAT = re.compile(rb"(?:FOLDLENS FORMAT|\n1 +\. +\. +format) +1\b")
 _DOMAIN_NUMBER = re.compile(rb"(?:FOLDLENS  DOMAIN|D\d+ +domain) +D(\d+)\b")
+_COLOUR = re.compile("(#[0-9A-Fa-f]{6})?")
 _CONTINUED = "+"
 _ITEM_WIDTH = 11
 _INDENTS = {"chain": 0, "residues": 1, "method": 1, "confidence": 1, "domain": 1}
@@ -83,9 +85,10 @@ def recorded_domains(text: bytes) -> list[int]:
     return [int(number) for number in _DOMAIN_NUMBER.findall(text)]
 
 
-def extent(chain: Chain) -> str:
+def extent(chain: Chain, rows: Indices | None = None) -> str:
     """Enough of a chain to notice that it was trimmed or renumbered after it was annotated."""
-    return f"{len(chain)} from {chain.label(0)} to {chain.label(-1)}"
+    count, first, last = (len(chain), 0, -1) if rows is None else (len(rows), rows[0], rows[-1])
+    return f"{count} from {chain.label(first)} to {chain.label(last)}"
 
 
 def remark_lines(annotation: Annotation) -> list[bytes]:
@@ -184,11 +187,15 @@ def _stored(entries: list[Statement], chain: Chain) -> StoredDomains:
         confidence = float(about_chain["confidence"]) if "confidence" in about_chain else None
         if not 0 <= (confidence or 0) <= 1:
             raise ValueError("not a probability")
+        colours = tuple(domain.get("colour", "") for domain in domains)
+        if not all(map(_COLOUR.fullmatch, colours)):
+            raise ValueError("not a colour")
         return StoredDomains(
             chopping=",".join(domain["chopping"] for domain in domains),
             titles=tuple(domain.get("title", "") for domain in domains),
             method=about_chain["method"],
             confidence=confidence,
+            colours=colours if any(colours) else (),
         )
     except (KeyError, ValueError) as error:
         raise FoldlensError("are damaged") from error
