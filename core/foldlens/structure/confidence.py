@@ -62,7 +62,10 @@ def guess_b_column(
     # Other programs rewrite the column and leave the header, or our own notes, as they were.
     in_crystal = source.cell is not None and min(source.cell[:3]) > 1
     hint = -1 if denied else 1 if predicted else -int(in_crystal)
-    return BColumn.PLDDT if profile.log_odds() + _HINT * hint > 0 else BColumn.B_FACTOR
+    if profile.log_odds() + _HINT * hint <= 0:
+        return BColumn.B_FACTOR
+    # pLDDT is a mean over bins, and stays below 100. ModelAngelo's score is cut off there.
+    return BColumn.NOTHING if not predicted and np.mean(values == 100) > 0.1 else BColumn.PLDDT
 
 
 def on_plddt_scale(values: Floats, column: Floats | None = None) -> Floats:
