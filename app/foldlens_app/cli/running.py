@@ -140,7 +140,12 @@ def export_folder(args: argparse.Namespace, settings: Settings, target: FolderEx
     return batch.status
 
 
-def write_rows(args: argparse.Namespace, settings: Settings, columns: Sequence[str]) -> int:
+def write_rows(
+    args: argparse.Namespace,
+    settings: Settings,
+    columns: Sequence[str],
+    items: list[Item] | None = None,
+) -> int:
     """A table of the rows that the settings' job gives for each item."""
 
     def table(results: Iterable[ItemResult]) -> Iterator[str]:
@@ -148,12 +153,17 @@ def write_rows(args: argparse.Namespace, settings: Settings, columns: Sequence[s
         for result in results:
             yield "".join(map(format_row, result.data or ()))
 
-    return write_table(args, settings, table)
+    return write_table(args, settings, table, items)
 
 
-def write_table(args: argparse.Namespace, settings: Settings, formatter: Formatter) -> int:
+def write_table(
+    args: argparse.Namespace,
+    settings: Settings,
+    formatter: Formatter,
+    items: list[Item] | None = None,
+) -> int:
     """Run a batch into standard output or the file of `-o`, and give the exit status."""
-    batch, output = Batch(args, settings), args.output
+    batch, output = Batch(args, settings, items), args.output
 
     def pieces(journal: Path | None = None) -> Generator[bytes]:
         with closing(batch.results(journal)) as results:

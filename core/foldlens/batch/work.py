@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from foldlens.analysis.chain import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis, split_chain
 from foldlens.analysis.structure import analyse_structure
 from foldlens.base.output import make_folder
 from foldlens.batch.folder_export import FolderExport
@@ -37,6 +37,14 @@ class Settings:
     job: Job | None = None
 
 
+@dataclass(frozen=True)
+class Remarked:
+    """What a job gives if it has problems to report and a result all the same."""
+
+    data: Any
+    problems: list[str]
+
+
 @dataclass
 class ItemResult:
     """All that came of one item."""
@@ -66,6 +74,9 @@ def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) 
             result.written.extend(map(str, written))
         if settings.job:
             result.data = settings.job(item, structure, analyses)
+        if isinstance(result.data, Remarked):
+            result.problems.extend(result.data.problems)
+            result.data = result.data.data
     except FoldlensError as error:
         result.problems.append(str(error))
     except Exception as error:  # one file's surprise must not cost the others their results
@@ -78,11 +89,13 @@ def analyse_item(
     item: Item, structure: Structure, settings: Settings
 ) -> tuple[list[ChainAnalysis], list[str]]:
     """The analyses that can be made, and a sentence for all that stood in the way."""
+    given = [chain for chain in structure.chains if chain.key in dict(item.domains)]
     found = analyse_structure(
         structure,
         [load_classifier(model) for model in settings.models],
         chains=structure.select(settings.chain if item.chain is None else item.chain),
         k=item.k or settings.k,
         method=settings.method,
+        decided={chain.key: split_chain(chain) for chain in given},
     )
     return found.chains, [*structure.refusals, *(f"{item.file}: {each}" for each in found.problems)]

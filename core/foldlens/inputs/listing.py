@@ -43,6 +43,9 @@ class Given:
     chain: str | None = None
     k: int | None = None
     problem: str = ""
+    chopping: str = ""
+    label: str = ""
+    """This and the chopping come from a table, and are for libraries."""
 
 
 def find_items(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from foldlens.base.files import read_file
@@ -9,9 +10,16 @@ from foldlens.base.tables import MAX_TABLE_BYTES, NoHeader, locate, read_table
 from foldlens.errors import FoldlensError
 from foldlens.inputs.listing import Given
 from foldlens.structure.fetch import is_identifier
+from foldlens.structure.formats import is_structure_file
 
-LIST_ENDINGS = (".txt", ".tsv", ".csv", ".xlsx", ".list")
+_LIST_ENDINGS = (".txt", ".tsv", ".csv", ".xlsx", ".list")
 _SUBJECTS = ("file", "id", "path")
+
+
+def is_list(path: str) -> bool:
+    """Whether a path that could be anything is a list of inputs."""
+    named_so = path.lower().endswith(_LIST_ENDINGS) and Path(path).is_file()
+    return named_so and not is_structure_file(path)
 
 
 def read_list(path: str | Path) -> list[Given]:
@@ -52,10 +60,14 @@ def _from_table(path: Path) -> list[Given] | None:
         except NoHeader:
             continue
         return [
-            _request(
-                [row[subject] or row["id"], row["chain"], row["k"]],
-                path.parent,
-                f"{path}, row {row.line}",
+            replace(
+                _request(
+                    [row[subject] or row["id"], row["chain"], row["k"]],
+                    path.parent,
+                    f"{path}, row {row.line}",
+                ),
+                chopping=row["chopping"],
+                label=row["label"],
             )
             for row in table.rows
         ]

@@ -14,8 +14,7 @@ from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item
 from foldlens.inputs.listing import Given, find_items, give_names
-from foldlens.inputs.lists import LIST_ENDINGS, read_list
-from foldlens.structure.formats import is_structure_file
+from foldlens.inputs.lists import is_list, read_list
 from foldlens_app.gui.batch.rows import ClassNames, ResultRow, make_rows
 from foldlens_app.gui.common.jobs import Reporter
 
@@ -47,8 +46,7 @@ def find_more(known: Sequence[Item], requests: Sequence[Given], report: Reporter
 
 def _with_lists_opened(request: Given) -> list[Given]:
     path = request.text
-    is_list = path.lower().endswith(LIST_ENDINGS) and Path(path).is_file()
-    if not is_list or is_structure_file(path):
+    if not is_list(path):
         return [request]
     try:
         return read_list(path)
