@@ -9,6 +9,7 @@ import numpy as np
 
 from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.progress import Progress, no_progress
+from foldlens.base.svm import fit_machine
 from foldlens.base.threads import run_abandonable
 from foldlens.classify.folds import assign_folds
 from foldlens.classify.logistic import Regression
@@ -172,24 +173,7 @@ def _sharpness(margins: Floats, classes: Indices) -> float:
 
 
 def _fit_machine(values: Floats, classes: Indices, c: float) -> Arrays:
-    """libsvm's duels between pairs of classes, each turned to face its own class."""
-    from sklearn.svm import SVC
-
-    gamma = 1 / max(1.0, values.var(axis=0).sum())
-    machine = SVC(C=c, gamma=gamma).fit(values, classes)
-    count, owners = len(machine.classes_), classes[machine.support_]
-    duals = np.zeros((len(owners), count))
-    duals[owners[:, None] != np.arange(count)] = np.abs(machine.dual_coef_.T).ravel()
-    offsets = np.zeros((count, count))
-    # scikit-learn flips the sign when there are only two classes.
-    offsets[np.triu_indices(count, 1)] = machine.intercept_ * (1 if count > 2 else -1)
-    return {
-        "vectors": machine.support_vectors_,
-        "owners": owners.astype(np.float64),
-        "duals": duals,
-        "offsets": offsets - offsets.T,
-        "gamma": np.array(gamma),
-    }
+    return fit_machine(values, classes, 1 / max(1.0, values.var(axis=0).sum()), C=c)
 
 
 def _deep(training: _Training) -> Arrays:

@@ -7,6 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from foldlens.base.arrays import Floats
+from foldlens.base.svm import duels
 
 Arrays = Mapping[str, Floats]
 
@@ -57,14 +58,8 @@ def linear_scores(weights: Floats, values: Floats) -> Floats:
 
 def svm_margins(arrays: Arrays, values: Floats) -> Floats:
     """For each class, its margin in its worst duel with another class."""
-    vectors, duals = arrays["vectors"], arrays["duals"]
-    squares = (values**2).sum(axis=1)[:, None] + (vectors**2).sum(axis=1) - 2 * values @ vectors.T
-    kernel = np.exp(-arrays["gamma"] * np.maximum(0, squares))
-    count = len(arrays["offsets"])
-    owners = (arrays["owners"] == each for each in range(count))
-    pulls = np.stack([kernel[:, own] @ duals[own] for own in owners], axis=1)
-    duels = pulls - pulls.transpose(0, 2, 1) + arrays["offsets"]
-    return np.asarray(duels.min(axis=2, where=~np.eye(count, dtype=bool), initial=np.inf))
+    rivals = ~np.eye(len(arrays["offsets"]), dtype=bool)
+    return np.asarray(duels(arrays, values).min(axis=2, where=rivals, initial=np.inf))
 
 
 def _logistic_scores(arrays: Arrays, values: Floats) -> Floats:

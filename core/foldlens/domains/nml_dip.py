@@ -1,15 +1,15 @@
 """NML-DIP: two SVMs count the domains from the contact network, and k-means draws them."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 from sklearn.cluster import KMeans
 
 from foldlens.base.arrays import Floats, Indices
+from foldlens.base.svm import duels
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
@@ -26,25 +26,14 @@ _RESTARTS = 10
 
 @dataclass(frozen=True, eq=False)
 class Svm:
-    """A fitted RBF SVM as plain arrays. Each pair of classes casts one vote."""
-
-    classes: Indices
-    mean: Floats
-    scale: Floats
-    gamma: Floats
-    support: Floats
-    weights: Floats
-    """For each pair of classes and each support vector. A positive sum favours the first class."""
-    intercepts: Floats
+    arrays: Mapping[str, Floats]
+    """A fitted machine, with its `classes` and the `mean` and `scale` of its features."""
 
     def predict(self, features: Floats) -> int:
-        offsets = self.support - (features - self.mean) / self.scale
-        margins = self.weights @ np.exp(-self.gamma * (offsets**2).sum(axis=1)) + self.intercepts
-        pairs = combinations(self.classes.tolist(), 2)
-        votes = Counter(
-            a if margin > 0 else b for (a, b), margin in zip(pairs, margins, strict=True)
-        )
-        return int(max(sorted(votes), key=votes.__getitem__))
+        """Each pair of classes casts one vote."""
+        scaled = (features - self.arrays["mean"]) / self.arrays["scale"]
+        votes = (duels(self.arrays, scaled[None])[0] > 0).sum(axis=1)
+        return int(self.arrays["classes"][votes.argmax()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +47,14 @@ class NmlDipModel:
     def load(cls, folder: Path) -> "NmlDipModel":
         def svm(name: str) -> Svm:
             with np.load(folder / f"{name}.npz") as arrays:
-                return Svm(**arrays)
+                return Svm(dict(arrays))
 
         return cls(svm("is_multi"), svm("count"), np.load(folder / "mean_iou.npy"))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        np.savez_compressed(folder / "is_multi.npz", **vars(self.is_multi))
-        np.savez_compressed(folder / "count.npz", **vars(self.count))
+        for name in ("is_multi", "count"):
+            np.savez_compressed(folder / f"{name}.npz", **getattr(self, name).arrays)
         np.save(folder / "mean_iou.npy", self.mean_iou)
 
 

@@ -10,16 +10,15 @@ import json
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import confusion_matrix
-from sklearn.svm import SVC
 
 from foldlens.base.output import write_file
+from foldlens.base.svm import fit_machine
 from foldlens.base.tables import Row, Table, read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.nml_dip import (
@@ -47,22 +46,9 @@ def fit_svm(features: ArrayLike, labels: ArrayLike) -> Svm:
     """An RBF SVM on scaled features. Weights make up for a class with too few chains."""
     values = np.asarray(features, dtype=np.float64)
     mean, scale, gamma = values.mean(axis=0), values.std(axis=0), 1 / values.shape[1]
-    fitted = SVC(gamma=gamma, class_weight="balanced").fit((values - mean) / scale, labels)
-    class_of = np.repeat(np.arange(len(fitted.classes_)), fitted.n_support_)
-    weights = [
-        (class_of == a) * fitted.dual_coef_[b - 1] + (class_of == b) * fitted.dual_coef_[a]
-        for a, b in combinations(range(len(fitted.classes_)), 2)
-    ]
-    sign = -1 if len(weights) == 1 else 1  # scikit-learn turns the two-class case round
-    return Svm(
-        classes=fitted.classes_,
-        mean=mean,
-        scale=scale,
-        gamma=np.array(gamma),
-        support=fitted.support_vectors_,
-        weights=sign * np.array(weights),
-        intercepts=sign * fitted.intercept_,
-    )
+    classes, numbers = np.unique(labels, return_inverse=True)
+    machine = fit_machine((values - mean) / scale, numbers, gamma, class_weight="balanced")
+    return Svm({**machine, "classes": classes, "mean": mean, "scale": scale})
 
 
 def training_rows(table: Table) -> list[Row]:
