@@ -204,7 +204,7 @@ def test_a_model_replaces_only_a_model(foldlens, table, tmp_path):
     for name, content in {"other.pdb": coil_bytes(0, 99), "notes.tsv": b"a\tb\n"}.items():
         (tmp_path / name).write_bytes(content)
         status, _, errors = foldlens("train", table, "-o", tmp_path / name)
-        assert (status, "is not a model" in errors) == (2, True)
+        assert status and "is not replaced" in errors
         assert (tmp_path / name).read_bytes() == content
     for _ in range(2):
         assert foldlens("train", table, "--folds", 2, "-o", tmp_path / "model")[0] == 0
@@ -214,16 +214,36 @@ def test_a_model_replaces_only_a_model(foldlens, table, tmp_path):
 def test_a_table_never_replaces_a_structure(foldlens, table, tmp_path, command):
     (other := tmp_path / "other.pdb").write_bytes(coil_bytes(0, 99))
     source = table if command == "evaluate" else tmp_path / "0.pdb"
-    assert foldlens(command, source, "--feature", "GIT", "-o", other)[0] == 2
+    assert foldlens(command, source, "--feature", "GIT", "-o", other)[0] == 1
     assert other.read_bytes() == coil_bytes(0, 99)
 
 
-def test_a_tar_is_not_taken_for_one_structure(foldlens, table, tmp_path):
-    with tarfile.open(tmp_path / "two.tar", "w") as archive:
-        for name in ("0.pdb", "1.pdb"):
+def test_features_reads_what_domains_reads(foldlens, table, tmp_path):
+    (folder := tmp_path / "mixed").mkdir()
+    with tarfile.open(folder / "two.tar.gz", "w:gz") as archive:
+        for name in ("1.pdb", "0.pdb"):
             archive.add(tmp_path / name, name)
-    status, rows, errors = foldlens("features", tmp_path / "two.tar", "--feature", "GIT")
-    assert (status, rows, "archive" in errors) == (1, [], True)
+    (folder / "d1abca_").write_bytes(coil_bytes(0, 0))
+    (folder / "run.sh").write_text("echo")
+    status, rows, _ = foldlens("features", folder, "--feature", "GIT")
+    files = [row.pop("file") for row in rows]
+    assert (status, files) == (0, [row["file"] for row in foldlens("domains", folder)[1]])
+    assert rows[0] == rows[2] != rows[1]
+
+
+def test_an_archive_of_classes_trains_as_its_table_does(foldlens, table, tmp_path):
+    with tarfile.open(tmp_path / "set.tgz", "w:gz") as archive:
+        for number in range(30):
+            archive.add(tmp_path / f"{number}.pdb", f"set/{'abc'[number // 10]}/{number:02}.pdb")
+    named = "".join(
+        f"set.tgz/set/{'abc'[n // 10]}/{n:02}.pdb,{'abc'[n // 10]}\n" for n in range(30)
+    )
+    (tmp_path / "members.csv").write_text(f"file,label\n{named}")
+    runs = [
+        foldlens("evaluate", each, "--feature", "AAComposition", "--folds", 3)[1][0]
+        for each in (table, tmp_path / "set.tgz", tmp_path / "members.csv")
+    ]
+    assert {(run["classes"], run["mcc"]) for run in runs} == {("3", runs[0]["mcc"])}
 
 
 def test_a_cutoff_that_a_name_overrides_is_pointed_out(foldlens, examples):

@@ -7,9 +7,12 @@ from hypothesis import strategies as st
 
 from builders import helix, trace_bytes
 from foldlens.domains.partition import Partition
+from foldlens.domains.references import read_reference
 from foldlens.domains.scoring import estimate, score, summarise
 from foldlens.errors import FoldlensError
+from foldlens.structure.reading import read_structure
 from foldlens_app.cli.main import main
+from labelled import coil_bytes
 
 
 def runs(*pairs):
@@ -113,6 +116,32 @@ def test_files_of_one_name_pair_by_path(tables, capsys):
     )
     assert main(command) == 0
     assert iou_column(capsys.readouterr().out) == ["0.000", "0.500"]
+
+
+def test_rows_for_the_domains_of_one_chain_are_joined(tables, capsys):
+    rows = [f"wild/a.pdb\t{first}-{first + 24}" for first in (1, 26, 51, 76)]
+    whole = ["wild/a.pdb\t1-25,26-50,51-75,76-100"]
+    for pair in ((rows, whole), (whole, rows)):
+        assert main(tables(*pair)) == 0
+        assert iou_column(capsys.readouterr().out) == ["1.000"]
+
+
+@pytest.mark.parametrize("folder", [".", "elsewhere"])
+def test_a_reference_is_that_of_the_file_and_not_of_its_namesake(tables, tmp_path, folder):
+    (table := tmp_path / folder / "r.tsv").parent.mkdir(exist_ok=True)
+    table.write_text("file\tchopping\nwild/a.pdb\t1-40\nmutant/a.pdb\t51-100\n")
+    for name, segment in (("wild", (0, 39)), ("mutant", (50, 99))):
+        structure = read_structure(tmp_path / name / "a.pdb")
+        found = read_reference(table, structure, structure.chain())
+        assert (found.count, found.segments(0)) == (1, [segment])
+
+
+def test_a_reference_for_another_protein_of_the_same_name_is_refused(tables, tmp_path):
+    tables([], ["wild/a.pdb\t1-20"])
+    (tmp_path / "a.pdb").write_bytes(coil_bytes(0, 0))
+    structure = read_structure(tmp_path / "a.pdb")
+    with pytest.raises(FoldlensError, match="another protein"):
+        read_reference(tmp_path / "reference.tsv", structure, structure.chain())
 
 
 def test_a_bad_row_is_reported_and_the_rest_are_scored(tables, capsys):

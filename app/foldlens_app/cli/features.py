@@ -6,7 +6,10 @@ from pathlib import Path
 from foldlens.base.tables import format_table
 from foldlens.errors import FoldlensError
 from foldlens.features.extraction import extract
-from foldlens.features.samples import Excerpt, Sample, files_in, survey
+from foldlens.features.samples import Excerpt, Sample, survey
+from foldlens.inputs.listing import find_items
+from foldlens.network.graphs import is_graph_file
+from foldlens.structure.fetch import fetch
 from foldlens_app.cli import learning
 from foldlens_app.cli.streams import say
 
@@ -16,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="+",
         metavar="PATH",
-        help="a structure, a graph (.graphml, .edges or .edgelist), or a folder of them",
+        help="a structure, a graph (.graphml, .edges or .edgelist), or a folder or archive of them",
     )
     parser.add_argument("--feature", required=True, metavar="NAME", help=learning.FEATURE_HELP)
     parser.add_argument("--chain", default="", metavar="C", help="only this chain")
@@ -27,12 +30,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     (feature,) = learning.chosen_features(args, [args.feature])
-    inside = {
-        path: [*map(str, files_in(Path(path)))] if Path(path).is_dir() else [path]
-        for path in args.paths
-    }
-    problems = [f"{path} holds no structure files." for path, files in inside.items() if not files]
-    paths = [file for files in inside.values() for file in files]
+    problems, paths, given = [], [], {}
+    for item in find_items(args.paths, also=is_graph_file):
+        try:
+            if item.problem:
+                raise FoldlensError(item.problem)
+            paths.append(str(fetch(item.identifier)) if item.identifier else item.file)
+            given[paths[-1]] = item.file
+        except FoldlensError as error:
+            problems.append(str(error))
     learning.check_output(args, paths)
     with learning.progress_bar("Reading") as progress:
         surveyed = survey([Excerpt(path, args.chain) for path in paths], args.jobs, progress)
@@ -47,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     for problem in problems:
         say(problem)
     rows = (
-        (sample.path, sample.chain_name, *(f"{value:.12g}" for value in values.tolist()))
+        (given[sample.path], sample.chain_name, *(f"{value:.12g}" for value in values.tolist()))
         for row, (sample, values) in enumerate(zip(samples, matrix.values, strict=True))
         if row not in matrix.refusals
     )

@@ -18,18 +18,18 @@ from foldlens.classify.evaluation import (
     FOLDS,
     Run,
     SmallClasses,
-    default_feature,
     evaluate,
-    make_plan,
 )
 from foldlens.classify.learners import Method
 from foldlens.classify.predictor import Learner
+from foldlens.classify.preparation import Choices, prepare
 from foldlens.errors import FoldlensError
 from foldlens.features.definitions import Needs
 from foldlens.features.networks import PAPER_RULE, TRACE_RULE, NetworkRule
 from foldlens.features.precomputed import TABLE, FeatureTable
 from foldlens.features.registry import NAMES, Feature, parse_feature
-from foldlens.inputs import overwriting
+from foldlens.inputs.items import local_files
+from foldlens.inputs.listing import item_at
 from foldlens.network.compiled import COMPILING, announcing_compilation
 from foldlens_app.cli.options import add_overwrite_argument, at_least_one
 from foldlens_app.cli.running import check_table_name
@@ -88,7 +88,7 @@ def add_run_arguments(parser: argparse.ArgumentParser, several: bool) -> None:
         type=Path,
         metavar="TABLE",
         help="with the columns file and label and, optionally, chain, chopping, group and split; "
-        "or a folder with one sub-folder for each class",
+        "or a folder or archive with one sub-folder for each class",
     )
     add_comparison_arguments(parser, f"default: GIT and ordered graphlets{again}")
     parser.add_argument(
@@ -192,10 +192,8 @@ def check_output(args: argparse.Namespace, inputs: Iterable[str | Path | None]) 
         return
     if output.is_dir() or not output.parent.is_dir():
         raise FoldlensError(f"{output} must be the name of a file in a folder that exists.")
-    protect(output, filter(None, inputs))
-    if not args.overwrite:
-        args.check_output_name(args)
-        overwriting.check_output(output)
+    protect(output, (file for each in inputs if each for file in local_files(item_at(str(each)))))
+    args.check_output_name(args)
 
 
 def write_output(output: Path | None, text: str) -> None:
@@ -213,37 +211,32 @@ def cross_validate(args: argparse.Namespace) -> list[Run]:
     features = chosen_features(args, names)
     dataset = read_dataset(args.table, args)
     check_output(args, [args.table, args.feature_table, *(s.path for s in dataset.samples)])
-    dataset = dataset.within(args.within) if args.within else dataset
-    dataset = dataset.at_level(args.level) if args.level else dataset
-    dataset = dataset.pooled() if args.ignore_split else dataset
-    if args.paper_filter:
-        with progress_bar("Filtering") as progress:
-            dataset = dataset.filtered(network_rule(args), args.jobs, progress)
-    features = features or [default_feature(dataset)]
-    dataset = dataset.usable_for(features).with_classes_of(args.min_class_size or 1)
-    try:
-        with progress_bar("Finding relatives") as progress:
-            plan = make_plan(
-                dataset,
-                args.folds,
-                plain=args.plain_folds,
-                smote=args.smote,
-                drop_small=args.drop_small_classes,
-                seed=args.seed,
-                progress=progress,
-            )
-        dataset = plan.dataset
-    except SmallClasses as error:
-        raise FoldlensError(f"{error} See --folds, --level and --drop-small-classes.") from error
-    finally:
-        report_left_out(dataset.left_out, "`evaluate --details FOLDER`")
     learners = dict.fromkeys(args.learner or [Learner.LOGISTIC])
-    methods = [Method(Learner(each), args.pca, args.smote, args.seed) for each in learners]
-    say(plan.summary_for(features))
+    choices = Choices(
+        features=features or None,
+        methods=[Method(Learner(each), args.pca, args.smote, args.seed) for each in learners],
+        level=args.level,
+        within=args.within or "",
+        least=args.min_class_size or 1,
+        drop_small=args.drop_small_classes,
+        folds=args.folds,
+        plain=args.plain_folds,
+        paper_filter=network_rule(args) if args.paper_filter else None,
+        hold_out_test=not args.ignore_split,
+        seed=args.seed,
+    )
+    with progress_bar("Checking the data") as progress:
+        prepared = prepare(dataset, choices, args.jobs, progress)
+    report_left_out(prepared.dataset.left_out, "`evaluate --details FOLDER`")
+    if (plan := prepared.plan) is None:
+        small = isinstance(prepared.obstacle, SmallClasses)
+        advice = " See --folds, --level and --drop-small-classes." * small
+        raise FoldlensError(f"{prepared.obstacle}{advice}")
+    say(plan.summary_for(prepared.features))
     with progress_bar("Features") as progress:
-        matrices = plan.matrices(features, args.jobs, progress)
+        matrices = plan.matrices(prepared.features, args.jobs, progress)
     runs = []
-    for matrix, method in product(matrices, methods):
+    for matrix, method in product(matrices, prepared.methods):
         with progress_bar(f"{matrix.feature.name}, {method}") as progress:
             runs.append(evaluate(plan, matrix, method, progress))
     return runs

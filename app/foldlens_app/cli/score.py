@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from foldlens.base.output import write_file
-from foldlens.base.tables import format_table, read_table
-from foldlens.domains.score_tables import Comparison, Scored
+from foldlens.base.tables import format_table
+from foldlens.domains.references import ChoppingTable, Comparison, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise
 from foldlens.errors import FoldlensError
 from foldlens.inputs.overwriting import check_output
@@ -45,9 +45,8 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         check_output(args.output, (args.predicted, args.reference), args.overwrite)
     comparison = Comparison(
-        read_table(args.predicted, ("file", args.column)),
-        read_table(args.reference, ("file", "chopping", *(["split"] if args.split else []))),
-        args.column,
+        ChoppingTable(args.predicted, args.column, "file"),
+        ChoppingTable(args.reference, "chopping", "file", *["split"] * bool(args.split)),
         args.split,
     )
     for problem in comparison.problems:

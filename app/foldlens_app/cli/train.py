@@ -7,6 +7,7 @@ from pathlib import Path
 from foldlens.classify.reports import comparison
 from foldlens.classify.trained import SUFFIX, Model, read_model
 from foldlens.errors import FoldlensError
+from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli import learning
 from foldlens_app.cli.streams import say
 
@@ -41,9 +42,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_model_name(args: argparse.Namespace) -> None:
-    """A model replaces nothing but a model."""
-    output = args.output
-    if output.is_file() and output.stat().st_size and output.suffix != SUFFIX:
+    """Unless asked to, a model replaces nothing but a model."""
+    check_output(output := args.output, overwrite=args.overwrite)
+    if (
+        not args.overwrite
+        and output.is_file()
+        and output.stat().st_size
+        and output.suffix != SUFFIX
+    ):
         try:
             read_model(output)
         except FoldlensError:

@@ -13,6 +13,7 @@ from foldlens.base.files import check_size, read_file
 from foldlens.errors import FoldlensError
 
 MAX_TABLE_BYTES = 200_000_000
+TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 _DELIMITERS = "\t,;"
 _HEADER_SEARCH_ROWS = 30
 # What a spreadsheet would run. A chopping such as -3-18 is harmless, and stays as it is.

@@ -1,21 +1,24 @@
-"""Labelled structures: from a table, or from a folder with one sub-folder for each class."""
+"""Labelled structures: from a table, or from a folder or archive with a sub-folder a class."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from foldlens.base.progress import Progress, no_progress
 from foldlens.base.tables import Row, read_table
-from foldlens.classify.grouping import SHORTEST_PROTEIN, near_identical
+from foldlens.classify.folds import SHORTEST_PROTEIN, near_identical
 from foldlens.classify.hierarchy import ancestor, in_natural_order, is_below
 from foldlens.errors import FoldlensError
 from foldlens.features.definitions import CONNECTIVITY
 from foldlens.features.extraction import extract
 from foldlens.features.networks import NetworkRule
 from foldlens.features.registry import Feature, parse_feature
-from foldlens.features.samples import Content, Excerpt, Found, Sample, files_in, survey
+from foldlens.features.samples import Content, Excerpt, Found, Sample, survey
+from foldlens.inputs.archives import ARCHIVE_ENDINGS, is_archive
+from foldlens.inputs.listing import find_items
+from foldlens.network.graphs import is_graph_file
 
 MIN_RESIDUES, MIN_DIAMETER = 100, 6
 """The paper's filter, which also wants a connected network."""
@@ -146,8 +149,9 @@ def load_dataset(
     """
     path = Path(path)
     locate: Callable[[str], Path]
-    if path.is_dir():
-        rows, locate = _rows_of_folder(path), path.joinpath
+    left_out: list[LeftOut] = []
+    if path.is_dir() or is_archive(str(path)):
+        (rows, left_out), locate = _rows_of_folder(path, progress), path.joinpath
     else:
         table = read_table(path, ["file", "label"])
         rows, locate = list(table.rows), table.locate
@@ -156,7 +160,7 @@ def load_dataset(
     requests = [
         Excerpt(str(locate(row["file"]).absolute()), row["chain"], row["chopping"]) for row in rows
     ]
-    entries, left_out = [], []
+    entries = []
     for row, request, found in zip(rows, requests, survey(requests, jobs, progress), strict=True):
         try:
             for column in ("file", "label"):
@@ -172,15 +176,23 @@ def load_dataset(
     return Dataset(path, tuple(entries), tuple(left_out))
 
 
-def _rows_of_folder(folder: Path) -> list[Row]:
-    files = [
-        file.relative_to(folder)
-        for inner in sorted(folder.glob("[!.]*/"))
-        for file in files_in(inner)
-    ]
+def _rows_of_folder(folder: Path, progress: Progress) -> tuple[list[Row], list[LeftOut]]:
+    """With the folders and archives in it that cannot be read."""
+    items = find_items([str(folder.absolute())], progress, also=is_graph_file)
+    found = {PurePath(each.file).relative_to(folder.absolute()): each.problem for each in items}
+    files = [file for file, problem in found.items() if file.parts[1:] and not problem]
     if not files:
-        raise FoldlensError(f"{folder} must hold one sub-folder of structures for each class.")
-    return [Row(0, {"file": file.as_posix(), "label": file.parts[0]}) for file in files]
+        hint = f"{folder} must hold one sub-folder of structures for each class."
+        raise FoldlensError((folder.is_file() and items[0].problem) or hint)
+    # An archive usually wraps everything in one folder.
+    depth = int(all(file.parts[0] == files[0].parts[0] and file.parts[2:] for file in files))
+    rows = [Row(0, {"file": file.as_posix(), "label": _label(file.parts[depth])}) for file in files]
+    return rows, [LeftOut(None, str(file), why, failed=True) for file, why in found.items() if why]
+
+
+def _label(folder: str) -> str:
+    ending = next((each for each in ARCHIVE_ENDINGS if folder.lower().endswith(each)), "")
+    return folder[: len(folder) - len(ending)]
 
 
 def _choose(found: Found, longest: bool) -> Sample:

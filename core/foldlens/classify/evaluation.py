@@ -10,8 +10,7 @@ import numpy as np
 from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.dataset import Dataset, Labelled
-from foldlens.classify.folds import assign_folds
-from foldlens.classify.grouping import find_groups
+from foldlens.classify.folds import assign_folds, find_groups
 from foldlens.classify.learners import SMOTE_NEIGHBOURS, Method, fit
 from foldlens.classify.predictor import Predictor
 from foldlens.classify.scores import Predictions

@@ -14,7 +14,7 @@ from foldlens.features.cache import digest, recall
 from foldlens.features.networks import Networks
 from foldlens.features.parallel import FILES_PER_PROCESS, Results, run_and_remember
 from foldlens.features.registry import Feature, Part
-from foldlens.features.samples import Sample, cut_out, open_file
+from foldlens.features.samples import Sample, cut_out, in_reading_order, open_file
 
 _Wanted = dict[Sample, dict[bytes, Part]]
 _VALUES, _REFUSAL = b"V", b"R"
@@ -55,9 +55,9 @@ def extract(
             elif key not in known:
                 missing[sample.path].setdefault(sample, {})[key] = part
     jobs = min(jobs, len(missing) // FILES_PER_PROCESS)
-    tasks = list(missing.values())
+    tasks = [missing[path] for path in in_reading_order(missing)]
     if jobs > 1:  # or every worker would compile the same code, with nobody to say so
-        known |= run_and_remember(_extract_file, [tasks.pop()], 1, progress)
+        known |= run_and_remember(_extract_file, [tasks.pop(0)], 1, progress)
     known |= run_and_remember(_extract_file, tasks, jobs, progress)
     matrices = []
     for feature in features:

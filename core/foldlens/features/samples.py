@@ -2,16 +2,13 @@
 
 import json
 import math
-import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 
 import numpy as np
 
-from foldlens.base.files import read_file
 from foldlens.base.progress import Progress, no_progress
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.methods import make_splitter
@@ -19,16 +16,12 @@ from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens.features.cache import digest, recall
 from foldlens.features.parallel import FILES_PER_PROCESS, Results, run_and_remember
+from foldlens.inputs.listing import item_at, read_content
 from foldlens.network.contacts import Network
 from foldlens.network.graphs import is_graph_file, parse_graph
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure, parse_structure
 
-_NOT_AN_INPUT = re.compile(
-    r"(^readme|\.(json|np[yz]|pkl|txt|md|[ct]sv|xlsx|fa|fasta|a3m|log|png|pdf|ini|db|flmodel))"
-    r"(\.gz)?$",
-    re.IGNORECASE,
-)
 _SAMPLES_PARSED = 20
 _DOMAIN_SHARE = 0.8  # of a chain that is one domain, but for its tails
 
@@ -68,17 +61,13 @@ class Sample:
 
 
 Found = list[Sample | FoldlensError]
-"""For each chain that a request names, its sample or what is wrong with it."""
+"""For each chain that an excerpt names, its sample or what is wrong with it."""
 
 
-def files_in(folder: Path) -> list[Path]:
-    """All files below a folder but the hidden ones and those that plainly hold something else."""
+def in_reading_order(paths: Iterable[str]) -> list[str]:
+    """A compressed tar can be read quickly only from its start to its end."""
     return sorted(
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not _NOT_AN_INPUT.search(path.name.replace(".pdb.txt", ".pdb"))
-        and (path.is_file() or not path.exists())  # a broken link is worth reporting
+        paths, key=lambda path: [(m.archive, m.offset) for m in item_at(path).members[:1]]
     )
 
 
@@ -90,42 +79,42 @@ def content_of(thing: Chain | Network) -> tuple[Content, int]:
 
 
 def survey(
-    requests: Sequence[Excerpt], jobs: int = 1, progress: Progress = no_progress
+    excerpts: Sequence[Excerpt], jobs: int = 1, progress: Progress = no_progress
 ) -> list[Found]:
     """Look into every file. One that has been seen before is only read, not parsed."""
-    paths = list(dict.fromkeys(request.path for request in requests))
+    paths = in_reading_order(dict.fromkeys(excerpt.path for excerpt in excerpts))
     digests: dict[str, bytes] = {}
     unreadable: dict[str, FoldlensError] = {}
     for done, path in enumerate(paths):
         progress(done, len(paths))
         try:
-            digests[path] = digest(read_file(path))
+            digests[path] = digest(read_content(path))
         except FoldlensError as error:
             unreadable[path] = error
     keys = {
         each: digest("survey", digests[each.path], each)
-        for each in requests
+        for each in excerpts
         if each.path in digests
     }
     known = recall(list(keys.values()))
     missing: defaultdict[str, dict[bytes, Excerpt]] = defaultdict(dict)
-    for request, key in keys.items():
+    for excerpt, key in keys.items():
         if key not in known:
-            missing[request.path][key] = request
-    tasks = [(path, digests[path], wanted) for path, wanted in missing.items()]
+            missing[excerpt.path][key] = excerpt
+    tasks = [(path, digests[path], missing[path]) for path in paths if path in missing]
     jobs = min(jobs, len(tasks) // FILES_PER_PROCESS)
     known |= run_and_remember(_survey_file, tasks, jobs, progress)
     return [
         _decode(known[keys[each]], each, digests[each.path])
         if each in keys
         else [unreadable[each.path]]
-        for each in requests
+        for each in excerpts
     ]
 
 
 def open_file(path: str, file_digest: bytes) -> Structure | Network:
     """Read a file that has been surveyed."""
-    data = read_file(path)
+    data = read_content(path)
     if digest(data) != file_digest:
         raise FoldlensError(f"{path} has changed since it was first read: load the data again.")
     return parse_graph(data, path) if is_graph_file(path) else parse_structure(data, path)
@@ -169,35 +158,35 @@ def _exceeds_one_domain(sample: Sample) -> bool:
 
 
 def _survey_file(task: tuple[str, bytes, dict[bytes, Excerpt]], _: Progress) -> Results:
-    path, file_digest, requests = task
+    path, file_digest, excerpts = task
     try:
         whole = open_file(path, file_digest)
     except FoldlensError as error:
-        return dict.fromkeys(requests, json.dumps([str(error)]).encode())
-    return {key: json.dumps(_facts(whole, each)).encode() for key, each in requests.items()}
+        return dict.fromkeys(excerpts, json.dumps([str(error)]).encode())
+    return {key: json.dumps(_facts(whole, each)).encode() for key, each in excerpts.items()}
 
 
-def _facts(whole: Structure | Network, request: Excerpt) -> list[object]:
+def _facts(whole: Structure | Network, excerpt: Excerpt) -> list[object]:
     """For each chain, the last fields of a Sample, or a sentence."""
     if isinstance(whole, Network):
         return [("", "", *content_of(whole), "")]
     try:
-        chains = whole.select(request.chain or None)
+        chains = whole.select(excerpt.chain or None)
     except FoldlensError as error:
         return [str(error)]
     facts: list[object] = []
     for chain in chains:
         try:
-            domain = cut_out(whole, chain.key, request.chopping)
+            domain = cut_out(whole, chain.key, excerpt.chopping)
             assert isinstance(domain, Chain)
             facts.append((chain.key, chain.name, *content_of(domain), domain.sequence))
         except FoldlensError as error:
-            facts.append(f"{request.path}: {error}")
+            facts.append(f"{excerpt.path}: {error}")
     return facts
 
 
-def _decode(facts: bytes, request: Excerpt, file_digest: bytes) -> Found:
-    known = request.path, request.chopping, file_digest
+def _decode(facts: bytes, excerpt: Excerpt, file_digest: bytes) -> Found:
+    known = excerpt.path, excerpt.chopping, file_digest
     return [
         FoldlensError(each)
         if isinstance(each, str)

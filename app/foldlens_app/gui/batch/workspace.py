@@ -1,6 +1,5 @@
 """The Batch workspace: adding inputs starts their analysis, and rows stream in."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QWidget
 
-from foldlens.base.text import counted, duration, one_line
+from foldlens.base.progress import TimeLeft
+from foldlens.base.text import counted, one_line
 from foldlens.inputs.items import Item, read_item
 from foldlens.inputs.listing import Given
 from foldlens.inputs.lists import parse_lines
@@ -41,7 +41,7 @@ class BatchWorkspace(QWidget):
         self._items: list[Item] = []
         self._unsearched: list[Given] = []
         self._done = 0
-        self._pace: tuple[float, int] | None = None
+        self._time_left = TimeLeft()
         self._finding, self._analysing, self._opening = Job(self), Job(self), Job(self)
         self.choices, self.results = Choices(), Results()
         self.exports = ExportMenu(self, self.results.model)
@@ -176,7 +176,7 @@ class BatchWorkspace(QWidget):
             self._analyse()
 
     def _analyse(self) -> None:
-        self._pace = None
+        self._time_left = TimeLeft()
         self.note.hide()
         self._show_progress(self._done)
         self._analysing.start(partial(work.analyse, self._items, self._done, self.exports.settings))
@@ -191,13 +191,8 @@ class BatchWorkspace(QWidget):
         self._update_controls()
 
     def _show_progress(self, done: int) -> None:
-        total, now, left = len(self._items), time.monotonic(), ""
-        if self._pace is None or now < self._pace[0] + 3:
-            # The first rows come late, as workers start, or all at once from an earlier run.
-            self._pace = (self._pace[0] if self._pace else now, done)
-        elif done > self._pace[1] and now > self._pace[0] + 5:
-            seconds = (total - done) * (now - self._pace[0] - 3) / (done - self._pace[1])
-            left = f", about {duration(seconds)} left"
+        total = len(self._items)
+        left = self._time_left.phrase(done / max(1, total))
         self.bar.setRange(0, total if done else 0)  # it moves while workers start
         self.bar.setValue(done)
         starting = f"Starting on {counted(total, 'input')}…"

@@ -16,12 +16,13 @@ from foldlens.classify.evaluation import FEWEST_FOLDS, FOLDS
 from foldlens.classify.hierarchy import depth, hierarchy_sets, in_natural_order
 from foldlens.classify.learners import Method
 from foldlens.classify.predictor import Learner
+from foldlens.classify.preparation import Choices
 from foldlens.features.networks import PAPER_RULE, TRACE_RULE, WIDE_RULE, NetworkRule
+from foldlens.features.registry import parse_feature
 from foldlens.features.samples import Content
 from foldlens.network.contacts import MAX_CUTOFF
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, plain_tooltip, row
 from foldlens_app.gui.train.feature_list import USUAL, USUAL_FOR_GRAPHS, FeatureList
-from foldlens_app.gui.train.work import Choices
 
 _LEARNER_TIPS = {
     Learner.LOGISTIC: "The paper’s choice, and by far the quickest",
@@ -92,11 +93,16 @@ class ChoicesPanel(QWidget):
     def choices(self) -> Choices:
         options = self.pca.isChecked(), self.smote.isChecked()
         rule = NetworkRule(self.contact.currentData().contact, self.cutoff.value())
+        rule, table = (
+            rule if self._network_form.isRowVisible(0) else PAPER_RULE,
+            self.features.table,
+        )
+        features = [parse_feature(name, rule, table) for name in self.features.ticked]
+        if self.joined.isChecked() and features:
+            names = dict.fromkeys(part.name for feature in features for part in feature.parts)
+            features = [parse_feature("+".join(names), table=table)]
         return Choices(
-            features=self.features.ticked,
-            joined=self.joined.isChecked(),
-            rule=rule if self._network_form.isRowVisible(0) else PAPER_RULE,
-            table=self.features.table,
+            features=features,
             methods=tuple(
                 Method(each, *options) for each, box in self.learners.items() if box.isChecked()
             ),
@@ -106,7 +112,7 @@ class ChoicesPanel(QWidget):
             drop_small=self.drop_small.isChecked(),
             folds=self.folds.value() if self.folds.value() > 1 else None,
             plain=not self.grouped.isChecked(),
-            paper_filter=self.paper_filter.isChecked(),
+            paper_filter=rule if self.paper_filter.isChecked() else None,
             hold_out_test=self.hold_out.isChecked(),
         )
 

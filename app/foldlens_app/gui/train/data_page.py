@@ -4,9 +4,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QSplitter, QWidget
 
 from foldlens.base.text import counted, one_line
+from foldlens.classify.preparation import Prepared
 from foldlens_app.gui.common.table import Column, Table
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, card, column, row
-from foldlens_app.gui.train.work import Prepared
 
 
 class DataPage(QWidget):

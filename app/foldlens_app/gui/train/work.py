@@ -1,8 +1,7 @@
 """What the workspace does in the background."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -13,50 +12,18 @@ from foldlens.base.arrays import Floats
 from foldlens.base.output import protect
 from foldlens.base.progress import Progress, TimeLeft
 from foldlens.classify.dataset import Dataset, load_dataset
-from foldlens.classify.evaluation import Plan, Run, evaluate, make_plan
-from foldlens.classify.learners import Method, fit_projection
+from foldlens.classify.evaluation import Run, evaluate
+from foldlens.classify.learners import fit_projection
 from foldlens.classify.predictor import Learner, project
+from foldlens.classify.preparation import Choices, Prepared, prepare
 from foldlens.classify.trained import Model
 from foldlens.errors import FoldlensError
-from foldlens.features.networks import NetworkRule
-from foldlens.features.precomputed import FeatureTable
-from foldlens.features.registry import Feature, parse_feature
 from foldlens.network.compiled import COMPILING, announcing_compilation
 from foldlens_app.gui.common.jobs import Reporter
 
 _JOBS = max(1, cpu_count() - 1)  # one core is left to the window
 _COSTS = {Learner.LOGISTIC: 1, Learner.SVM: 10, Learner.DEEP: 15}
 _SECONDS_BETWEEN_STATES = 0.1
-
-
-@dataclass(frozen=True)
-class Choices:
-    features: tuple[str, ...]
-    joined: bool
-    rule: NetworkRule
-    table: FeatureTable | None
-    methods: tuple[Method, ...]
-    level: int | None
-    within: str
-    least: int
-    drop_small: bool
-    folds: int | None
-    plain: bool
-    paper_filter: bool
-    hold_out_test: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """The data as the choices leave it, with a plan or else the reason why there is none."""
-
-    dataset: Dataset
-    features: Sequence[Feature] = ()
-    methods: Sequence[Method] = ()
-    plan: Plan | None = None
-    obstacle: FoldlensError | None = None
-    basis: object = None
-    """All that the plan depends on."""
 
 
 @dataclass(frozen=True)
@@ -100,38 +67,13 @@ def load(path: Path, longest: bool, report: Reporter) -> Dataset:
     return load_dataset(path, _JOBS, Stage(report, "Reading the files"), longest=longest)
 
 
-def prepare(
-    dataset: Dataset, choices: Choices, last: Prepared | None, report: Reporter
-) -> Prepared:
-    """The last plan is reused if it fits, since finding relatives takes a while."""
-    progress = Stage(report, "Checking the data")
-    try:
-        dataset = dataset.within(choices.within) if choices.within else dataset
-        dataset = dataset.at_level(choices.level) if choices.level else dataset
-        dataset = dataset if choices.hold_out_test else dataset.pooled()
-        if choices.paper_filter:
-            with announcing_compilation(progress.announce_compilation):
-                dataset = dataset.filtered(choices.rule, _JOBS, progress)
-        features = _features(choices)
-        had_any = bool(dataset.entries)
-        dataset = dataset.usable_for(features)
-        if had_any and not dataset.entries:
-            raise FoldlensError(dataset.left_out[-1].reason)
-        dataset = dataset.with_classes_of(choices.least)
-        smote = any(method.smote for method in choices.methods)
-        options = {"plain": choices.plain, "smote": smote, "drop_small": choices.drop_small}
-        basis = dataset, choices.folds, options
-        if last and last.plan and last.basis == basis:
-            plan = last.plan
-        else:
-            with announcing_compilation(progress.announce_compilation):
-                plan = make_plan(dataset, choices.folds, seed=0, progress=progress, **options)
-    except FoldlensError as error:
-        return Prepared(dataset, obstacle=error)
-    obstacle = None
-    if not (features and choices.methods):
-        obstacle = FoldlensError("Tick at least one feature and one learner.")
-    return Prepared(plan.dataset, features, choices.methods, plan, obstacle, basis)
+def check(dataset: Dataset, choices: Choices, last: Prepared | None, report: Reporter) -> Prepared:
+    stage = Stage(report, "Checking the data")
+    with announcing_compilation(stage.announce_compilation):
+        prepared = prepare(dataset, choices, _JOBS, stage, last)
+    if prepared.obstacle or (prepared.features and prepared.methods):
+        return prepared
+    return replace(prepared, obstacle=FoldlensError("Tick at least one feature and one learner."))
 
 
 def compare(prepared: Prepared, report: Reporter) -> None:
@@ -165,11 +107,3 @@ def save(run: Run, path: Path, report: Reporter) -> Model:
     model = Model.of(run, progress=Stage(report, "Saving the model"))
     model.save(path)
     return model
-
-
-def _features(choices: Choices) -> list[Feature]:
-    features = [parse_feature(name, choices.rule, choices.table) for name in choices.features]
-    if choices.joined and features:
-        names = dict.fromkeys(part.name for feature in features for part in feature.parts)
-        return [parse_feature("+".join(names), table=choices.table)]
-    return features

@@ -19,13 +19,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from foldlens.base.tables import TABLE_SUFFIXES
 from foldlens.base.text import counted, file_word, one_line
 from foldlens.classify.dataset import Dataset, Labelled
 from foldlens.classify.evaluation import Run, SmallClasses
+from foldlens.classify.preparation import Prepared
 from foldlens.classify.reports import run_tables, write_tables
 from foldlens.classify.trained import SUFFIX, Model
 from foldlens.features.precomputed import FeatureTable
 from foldlens.features.samples import Content
+from foldlens.inputs.archives import ARCHIVE_ENDINGS, is_archive
 from foldlens_app.gui.common import widgets
 from foldlens_app.gui.common.jobs import Job
 from foldlens_app.gui.common.model_card import show_model_card
@@ -38,8 +41,8 @@ from foldlens_app.gui.train.results_page import ResultsPage
 from foldlens_resources import ROOT
 
 EXAMPLE = ROOT / "examples" / "enzymes" / "enzymes.tsv"
-_TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
-_TABLES = f"Tables (*{' *'.join(_TABLE_SUFFIXES)});;All files (*)"
+_TABLES = f"Tables (*{' *'.join(TABLE_SUFFIXES)});;All files (*)"
+_DATA_FILES = _TABLES.replace("Tables (", f"Tables and archives (*{' *'.join(ARCHIVE_ENDINGS)} ")
 _DATA, _RESULTS = range(2)
 
 
@@ -51,7 +54,7 @@ class TrainWorkspace(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._dataset: Dataset | None = None
-        self._prepared: work.Prepared | None = None
+        self._prepared: Prepared | None = None
         self._run_when_ready = self._show_next_result = False
         self._kept: WeakSet[Run] = WeakSet()
         """The runs that were saved as a model or as tables."""
@@ -108,7 +111,7 @@ class TrainWorkspace(QWidget):
         urls = event.mimeData().urls()
         if len(urls) == 1 and urls[0].isLocalFile():
             path = Path(urls[0].toLocalFile())
-            if path.is_dir() or path.suffix.lower() in _TABLE_SUFFIXES:
+            if path.is_dir() or is_archive(str(path)) or path.suffix.lower() in TABLE_SUFFIXES:
                 event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
@@ -121,7 +124,7 @@ class TrainWorkspace(QWidget):
         cards = button("How good are the built-in models?", partial(show_model_card, self))
         return empty_page(
             "Train a classifier on your own labels",
-            "Drop a label table here, or a folder with one sub-folder for each class.",
+            "Drop a label table here, or a folder or archive with one sub-folder for each class.",
             "A table has the columns file and label, and may have chain, chopping, group and "
             "split.\nFoldlens compares classifiers by cross-validation, and shows where each "
             "goes wrong.",
@@ -178,7 +181,7 @@ class TrainWorkspace(QWidget):
         return widgets.menu_button(text, widgets.fill_menu(QMenu(self), *actions))
 
     def _ask_table(self) -> None:
-        if path := widgets.ask_open_path(self, "Open a label table", _TABLES):
+        if path := widgets.ask_open_path(self, "Open a label table", _DATA_FILES):
             self.load(path)
 
     def _ask_folder(self) -> None:
@@ -206,10 +209,10 @@ class TrainWorkspace(QWidget):
 
     def _prepare(self) -> None:
         if self._dataset is not None:
-            task = partial(work.prepare, self._dataset, self.choices.choices, self._prepared)
+            task = partial(work.check, self._dataset, self.choices.choices, self._prepared)
             self._preparing.start(task, self._show_prepared)
 
-    def _show_prepared(self, prepared: work.Prepared) -> None:
+    def _show_prepared(self, prepared: Prepared) -> None:
         self._prepared = prepared
         self.data.show_data(prepared)
         gone = len(prepared.dataset.left_out)
