@@ -16,7 +16,7 @@ FAR = (40, 0, 0)
 
 class FixedClassifier:
     def __init__(self, scheme=CATH, code="3.40.50", name="Rossmann fold", model="", familiar=""):
-        self.name, self.schemes = scheme, (scheme,)
+        self.name, self.schemes = model or scheme, (scheme,)
         call = ClassProbability(code, name, 0.97, familiar)
         levels = (Level("Topology", (call,), 0.03),)
         self._answer = Answer(
@@ -27,12 +27,12 @@ class FixedClassifier:
         return (self._answer,)
 
 
-def analysed(chain, domain_of=None, titles=None, classifiers=None):
+def analysed(chain, domain_of=None, titles=None, classifiers=None, colours=None):
     """By default: one unassigned residue, then a domain with another inserted in it."""
     if domain_of is None:
         domain_of = np.array([0, 1, 0])[np.arange(len(chain)) * 3 // len(chain)]
         domain_of[0] = -1
-    split = Split(Partition(domain_of, titles), 0.875)
+    split = Split(Partition(domain_of, titles, colours), 0.875)
     return classify_split(chain, split, "auto", classifiers or [FixedClassifier()])
 
 

@@ -10,6 +10,7 @@ from builders import helix, trace_bytes
 from foldlens.analysis.chain import analyse_chain
 from foldlens.export.coordinates import CoordinateWriter
 from foldlens.export.options import ExportOptions, Format
+from foldlens.structure.annotation import is_sealed
 from foldlens.structure.chain import StoredDomains
 from foldlens.structure.reading import parse_structure, read_structure
 
@@ -84,3 +85,21 @@ def test_two_models_of_one_scheme_do_not_contradict_each_other():
     classifiers = [FixedClassifier(), FixedClassifier(code="1.10", model="netpclass")]
     text = annotated(structure, [analysed(structure.chain(), [0] * 12, classifiers=classifiers)])
     assert re.findall(rb"CLASS +(\S+ \S+)", text) == [b"CATH 3.40.50", b"netpclass:CATH 1.10"]
+
+
+@pytest.mark.parametrize("name", ["format-2.pdb", "format-2.cif"])
+def test_format_2_still_reads(name):
+    """These files stand for what users have on disk. Never write them again."""
+    chain = read_structure(FROZEN / name).chain()
+    assert chain.stored == StoredDomains("2-3_7-9,4-6", ("", "lid"), "auto", 0.875, ("#123456", ""))
+    assert analyse_chain(chain).split.partition.colours == ("#123456", "")
+    assert chain.plddt.tolist() == list(range(55, 100, 5))
+    assert is_sealed((FROZEN / name).read_bytes())
+
+
+@pytest.mark.parametrize("form", [Format.PDB, Format.MMCIF])
+def test_a_domains_own_colour_comes_back(form):
+    structure, _ = load("trace")
+    text = annotated(structure, [analysed(structure.chain(), colours={1: "#ABCDEF"})], form)
+    again = analyse_chain(parse_structure(text, "copy").chain())
+    assert again.split.partition.colours == ("", "#ABCDEF")

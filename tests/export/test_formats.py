@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import networkx as nx
@@ -38,6 +39,17 @@ def test_a_users_model_gets_columns_of_its_own_whatever_it_is_called(tmp_path):
     assert first["chopping"] == "-6--4_1-4"
     assert (first["cath"], first["cath_probability"], first["scope"]) == ("3.40.50", "0.970", "")
     assert (first["model"], first["model_best"]) == ("1.10", "1.10")
+
+
+def test_a_row_ends_with_the_familiar_name_the_plddt_and_the_status(tmp_path):
+    structure, _ = load("trace")
+    chain = replace(structure.chain(), plddt=np.linspace(50, 94, 12))
+    analysis = analysed(chain, [0] * 12, classifiers=[FixedClassifier(familiar="P-loop")])
+    (row,) = read_rows(*export(structure, [analysis], tmp_path / "x.tsv"))
+    assert list(row.items())[-3:] == [("name", "P-loop"), ("plddt", "72.0"), ("status", "")]
+    assert (
+        "P-loop - CATH 3.40.50" in export(structure, [analysis], tmp_path / "x.pml")[1].read_text()
+    )
 
 
 def test_json_has_every_level_and_the_neighbours(tmp_path):

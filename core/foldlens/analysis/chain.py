@@ -91,7 +91,9 @@ def stored_split(chain: Chain) -> tuple[Split, str] | None:
     """The split that an annotated file records for this chain, and the method that made it."""
     if chain.stored is None:
         return None
-    partition = parse_chopping(chain.stored.chopping, chain, chain.stored.titles)
+    partition = parse_chopping(
+        chain.stored.chopping, chain, chain.stored.titles, chain.stored.colours
+    )
     return Split(partition, chain.stored.confidence), chain.stored.method
 
 

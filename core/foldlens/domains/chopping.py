@@ -33,7 +33,9 @@ def format_chopping(partition: Partition, chain: Chain) -> str:
     return ",".join(format_domain(partition, chain, domain) for domain in range(partition.count))
 
 
-def parse_chopping(text: str, chain: Chain, titles: Sequence[str] = ()) -> Partition:
+def parse_chopping(
+    text: str, chain: Chain, titles: Sequence[str] = (), colours: Sequence[str] = ()
+) -> Partition:
     """Read a chopping as people type it. An end that the file lacks moves in to one that it has."""
     domain_of = np.full(len(chain), UNASSIGNED)
     domains = [part for part in re.split("[,;]", text.translate(_DASHES)) if part.strip()]
@@ -43,7 +45,7 @@ def parse_chopping(text: str, chain: Chain, titles: Sequence[str] = ()) -> Parti
             if ((span != UNASSIGNED) & (span != domain)).any():
                 raise FoldlensError(f"The segment {segment} overlaps another domain.")
             span[:] = domain
-    return Partition(domain_of, dict(enumerate(titles)))
+    return Partition(domain_of, dict(enumerate(titles)), dict(enumerate(colours)))
 
 
 def _rows_of(segment: str, chain: Chain) -> slice:

@@ -8,15 +8,18 @@ from typing import Any, TypedDict
 from foldlens import __version__
 from foldlens.analysis.chain import ChainAnalysis, Domain
 from foldlens.base.text import UniqueNames
-from foldlens.classify.answer import CATH, SCOPE, Answer, ClassProbability
+from foldlens.classify.answer import Answer, ClassProbability
+from foldlens.classify.schemes import SCHEMES
 
 JSON_FORMAT_VERSION = 1
 DOMAINS_COLUMNS = ("file", "chain", "residues", "domains", "chopping", "confidence", "chain_key")
 _SCHEME_COLUMNS = ("", "_name", "_probability", "_best")
+_LAST_COLUMNS = ("residues", "chain_key", "name", "plddt", "status")
 _MODEL_COLUMNS = ("", "_probability", "_best")
 
 
 class ClassReport(TypedDict):
+    familiar: str
     code: str
     name: str
     probability: float
@@ -29,14 +32,22 @@ class AnswerReport(TypedDict, total=False):
     lineage: dict[str, str]
     """The names of the call and of the classes above it, by code."""
     best: ClassReport | None
+    status: str
+    together_with: list[str]
     levels: list[dict[str, Any]]
     neighbours: list[dict[str, Any]]
 
 
 class DomainReport(TypedDict):
     domain: str
+    name: str
+    """The familiar name of its class."""
     chopping: str
     residues: int
+    plddt: float | None
+    status: str
+    colour: str
+    """Its own, or empty for the palette's."""
     classes: list[AnswerReport]
 
 
@@ -65,11 +76,17 @@ def report_chain(file: str, analysis: ChainAnalysis, ranked: bool = False) -> Ch
         "domains": [
             {
                 "domain": domain.name,
+                "name": domain.familiar,
                 "chopping": domain.chopping,
                 "residues": domain.residues,
+                "plddt": None if domain.plddt is None else round(domain.plddt, 2),
+                "status": str(domain.status),
+                "colour": colour,
                 "classes": [_report_answer(answer, ranked) for answer in domain.answers],
             }
-            for domain in analysis.domains
+            for domain, colour in zip(
+                analysis.domains, analysis.split.partition.colours, strict=True
+            )
         ],
     }
 
@@ -86,10 +103,10 @@ def domains_row(report: ChainReport) -> list[object]:
 
 def classify_columns(models: int) -> list[str]:
     """The columns for CATH, SCOPe and that many further models."""
-    schemes = [scheme + ending for scheme in ("cath", "scope") for ending in _SCHEME_COLUMNS]
+    schemes = [scheme.key + ending for scheme in SCHEMES for ending in _SCHEME_COLUMNS]
     names = ["model" + (str(index + 1) if index else "") for index in range(models)]
     further = [name + ending for name in names for ending in _MODEL_COLUMNS]
-    return ["file", "chain", "domain", "chopping", *schemes, *further, "residues", "chain_key"]
+    return ["file", "chain", "domain", "chopping", *schemes, *further, *_LAST_COLUMNS]
 
 
 def classify_rows(report: ChainReport, models: int) -> list[list[object]]:
@@ -100,9 +117,11 @@ def classify_rows(report: ChainReport, models: int) -> list[list[object]]:
         for place, answer in enumerate(answers_in_order(domain, models)):
             call, best = answer.get("call"), answer.get("best")
             code, name = (call["code"], call["name"]) if call else ("", "")
-            row += [code, name] if place < 2 else [code]
+            row += [code, name] if place < len(SCHEMES) else [code]
             row += [_share(call["probability"] if call else None), best["code"] if best else ""]
-        rows.append([*row, domain["residues"], report["chain_key"]])
+        plddt = "" if domain["plddt"] is None else f"{domain['plddt']:.1f}"
+        row += [domain["residues"], report["chain_key"], domain["name"], plddt, domain["status"]]
+        rows.append(row)
     return rows
 
 
@@ -110,8 +129,8 @@ def answers_in_order(domain: DomainReport, models: int = 0) -> list[AnswerReport
     """CATH's answer, SCOPe's, then at least `models` others, with {} for any that is missing."""
     others = list(domain["classes"])
     ordered: list[AnswerReport] = []
-    for scheme in (CATH, SCOPE):
-        first = next((at for at, each in enumerate(others) if each["scheme"] == scheme), None)
+    for scheme in SCHEMES:
+        first = next((at for at, x in enumerate(others) if x["scheme"] == scheme.name), None)
         ordered.append({} if first is None else others.pop(first))
     return [*ordered, *others, *(AnswerReport() for _ in range(models - len(others)))]
 
@@ -147,6 +166,8 @@ def _report_answer(answer: Answer, ranked: bool) -> AnswerReport:
         "call": _report_class(answer.call) if answer.call else None,
         "lineage": {each.code: each.name for each in classes if path.startswith(f"{each.code}.")},
         "best": _report_class(answer.best) if answer.best else None,
+        "status": str(answer.status),
+        "together_with": list(answer.together_with),
     }
     if ranked:
         report["levels"] = [
@@ -164,4 +185,9 @@ def _report_answer(answer: Answer, ranked: bool) -> AnswerReport:
 
 
 def _report_class(ranked: ClassProbability) -> ClassReport:
-    return {"code": ranked.code, "name": ranked.name, "probability": float(ranked.probability)}
+    return {
+        "familiar": ranked.familiar,
+        "code": ranked.code,
+        "name": ranked.name,
+        "probability": float(ranked.probability),
+    }

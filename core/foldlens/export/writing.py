@@ -14,6 +14,7 @@ from foldlens.base.files import read_file
 from foldlens.base.output import remove_file, same_file, write_file
 from foldlens.base.tables import format_table
 from foldlens.base.text import UniqueNames
+from foldlens.classify.schemes import SCHEMES
 from foldlens.errors import FoldlensError
 from foldlens.export import reports, scripts, sequences
 from foldlens.export.coordinates import CoordinateWriter, kept_rows
@@ -221,7 +222,9 @@ def _fasta_texts(
 
 def _table(chains: list[reports.ChainReport]) -> str:
     domains = [domain for chain in chains for domain in chain["domains"]]
-    models = max((len(reports.answers_in_order(each)) - 2 for each in domains), default=0)
+    models = max(
+        (len(reports.answers_in_order(each)) - len(SCHEMES) for each in domains), default=0
+    )
     rows = [row for chain in chains for row in reports.classify_rows(chain, models)]
     return format_table(reports.classify_columns(models), rows)
 
