@@ -33,7 +33,7 @@ def test_missing_loops_hidden_by_renumbering_are_no_problem(munc18):
     [
         (np.zeros((30, 3)), "coincident"),
         (helix(30) / 10, "0.38 Å"),
-        (np.vstack([helix(30), helix(30, (500, 0, 0))]), "Å apart"),
+        (np.vstack([helix(30), helix(3, (500, 0, 0))]), "Å apart"),
     ],
 )
 def test_impossible_traces(ca, cause):

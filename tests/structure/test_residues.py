@@ -176,7 +176,8 @@ def terminated(count=6, **fields):
 def test_a_terminal_oxygen_ends_a_chain_as_ter_does():
     second = {"first": 7, "origin": FAR}
     assert sizes(terminated(chain=""), peptide(chain="", **second)) == [("", 6), ("", 6)]
-    assert sizes(terminated(), peptide(**second)) == [("A", 12)]  # a cleaved chain keeps its name
+    assert sizes(terminated(), peptide(**second)) == [("A", 6), ("A", 6)]
+    assert sizes(terminated(), peptide(first=20, origin=FAR)) == [("A", 12)]  # a capped gap
     assert sizes(terminated(), residue("GLU", 301, FAR)) == [("A", 6)]
 
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Texts = NDArray[np.bytes_]
 
 
 def sigmoid(logits: Floats) -> Floats:

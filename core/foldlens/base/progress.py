@@ -6,7 +6,7 @@ from collections.abc import Callable
 from foldlens.base.text import duration
 from foldlens.errors import Cancelled
 
-__all__ = ["Cancelled", "Progress", "TimeLeft", "no_progress"]
+__all__ = ["Cancelled", "Progress", "TimeLeft", "no_progress", "stage"]
 
 Progress = Callable[[int, int], None]
 """Called with (done, total). It cancels the work by raising Cancelled."""
@@ -16,6 +16,15 @@ _SETTLING_SECONDS, _TIMING_SECONDS = 3, 2
 
 def no_progress(done: int, total: int) -> None:
     """The callback for work that nobody watches."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """The callback for a step that takes the work from one share of the whole to another."""
+
+    def report(done: int, total: int) -> None:
+        progress(int(1000 * (start + (end - start) * done / max(total, 1))), 1000)
+
+    return report
 
 
 class TimeLeft:

@@ -17,7 +17,7 @@ from gemmi import cif
 from foldlens.base.arrays import Indices
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain, StoredDomains
-from foldlens.structure.mmcif import atom_block, read_document
+from foldlens.structure.cif_tables import CifTables
 from foldlens.structure.records import Source
 
 FORMAT_VERSION = 2
@@ -117,7 +117,7 @@ def set_category(block: cif.Block, annotation: Annotation) -> None:
 
 def read_annotation(source: Source) -> Annotation:
     """A file's record, which is empty if it has none. FoldlensError gives a clause."""
-    entries = _remark_entries(source.text) if source.format == "pdb" else _row_entries(source.text)
+    entries = _row_entries(source.tables) if source.tables else _remark_entries(source.text)
     annotation = Annotation()
     if not entries:
         return annotation
@@ -222,8 +222,5 @@ def _remark_entries(text: bytes) -> list[Statement]:
     return [Statement(item, unquote("".join(values))) for item, *values in pieces]
 
 
-def _row_entries(text: bytes) -> list[Statement]:
-    if CATEGORY.encode() not in text:
-        return []
-    table = atom_block(read_document(text)).find(CATEGORY, ["item", "value"])
-    return [Statement(row.str(0), unquote(row.str(1))) for row in table]
+def _row_entries(tables: CifTables) -> list[Statement]:
+    return [Statement(a, unquote(b)) for a, b in tables.rows(CATEGORY, "item", "value")]

@@ -196,4 +196,7 @@ def bonded_to_next(ca: Floats) -> Mask:
 
 def as_text(values: NDArray[np.bytes_]) -> NDArray[np.str_]:
     """A column of records as text."""
+    codes = np.ascontiguousarray(values).view(np.uint8)
+    if codes.max(initial=0) < 128:  # ASCII needs only widening
+        return codes.astype(np.uint32).view(f"U{values.itemsize}")
     return np.array([value.decode(errors="replace") for value in values.tolist()], dtype=np.str_)

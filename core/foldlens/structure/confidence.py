@@ -54,7 +54,7 @@ def guess_b_column(
     profile = Profile(chain.ca, on_plddt_scale(chain.b_factors, values))
     if _is_homology_score(source, chain, profile, predicted):
         return BColumn.NOTHING
-    denied = NOT_PLDDT.encode() in source.text
+    denied = NOT_PLDDT.encode() in source.header
     if values.max() <= 1:  # too small for a B-factor, so pLDDT unless it marks or measures error
         is_mask = bool(np.isin(values, (0, 1)).all())
         runs_backwards = profile.trend < -0.3 and profile.log_odds() + _HINT * predicted < 0
@@ -99,8 +99,8 @@ class Profile:
 
 def _is_homology_score(source: Source, chain: Chain, profile: Profile, predicted: bool) -> bool:
     """SWISS-MODEL's QMEANDisCo rises with burial as pLDDT does, but is low in a sound core too."""
-    named = b"SWISS-MODEL" in source.text
-    if named and not re.search(b"AlphaFold|AFDB", source.text):
+    named = b"SWISS-MODEL" in source.header
+    if named and not re.search(b"AlphaFold|AFDB", source.header):
         return True
     if (predicted and not named) or chain.b_factors.max() > 1 or not _is_by_residue(chain):
         return False

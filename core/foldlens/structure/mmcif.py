@@ -5,24 +5,33 @@ import re
 import numpy as np
 from gemmi import cif
 
-from foldlens.base.arrays import Floats, Indices
+from foldlens.base.arrays import Indices, Texts
+from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import spell
+from foldlens.structure.cif_tables import CifTables, read_document
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.records import AtomRecords, Molecule, Source, Texts
+from foldlens.structure.records import (
+    DOMAIN_SEGMENT,
+    AtomRecords,
+    Molecule,
+    Source,
+    changes,
+    equals,
+)
 
-MAX_VALUE_LENGTH = 80
-_HASH_BEFORE_ATOMS = re.compile(rb"\n# *\r?\nloop_\s+_atom_site\.")
+__all__ = ["atom_block", "read_document", "read_mmcif"]
+
+_ATOM_TAGS = (
+    *(
+        f"{kind}_{what}_id"
+        for kind in ("auth", "label")
+        for what in ("atom", "comp", "asym", "seq")
+    ),
+    *("group_PDB", "type_symbol", "label_alt_id", "label_entity_id", "pdbx_PDB_ins_code"),
+    *("Cartn_x", "Cartn_y", "Cartn_z", "occupancy", "B_iso_or_equiv", "pdbx_PDB_model_num"),
+)
 _CELL_TAGS = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
-
-
-def read_document(text: bytes) -> cif.Document:
-    """Parse mmCIF text."""
-    try:
-        return cif.read_string(text.decode(errors="replace"))
-    except (ValueError, RuntimeError) as error:
-        detail = re.sub(r"^\w+:(\d+)\S*", r"line \1:", str(error).splitlines()[0])
-        raise FoldlensError(f"it is truncated or damaged mmCIF ({detail})") from error
 
 
 def atom_block(document: cif.Document) -> cif.Block:
@@ -33,132 +42,124 @@ def atom_block(document: cif.Document) -> cif.Block:
     raise FoldlensError("it holds no atoms")
 
 
-def read_mmcif(text: bytes, document: cif.Document) -> Source:
-    """Read the document that `text` parses to."""
-    block = atom_block(document)
-    if _is_cut_short(text, block):
+def read_mmcif(text: bytes, progress: Progress = no_progress) -> Source:
+    """Read mmCIF text."""
+    tables = CifTables(text)
+    records = _atom_records(tables.columns("_atom_site.", _ATOM_TAGS, progress))
+
+    def joined(category: str, tag: str) -> str:
+        return " ".join(value for (value,) in tables.rows(category, tag))
+
+    if _stops_among_atoms(text, tables) and joined("_pdbx_database_status.", "entry_id"):
         raise FoldlensError("it is truncated: it stops among its atoms, with no closing # line")
-    title = " ".join(_joined(block, "_struct.title").split())
-    method = _joined(block, "_exptl.method").upper()
-    software = _joined(block, "_software.name")
-    cell = tuple(cif.as_number(block.find_value(f"_cell.{tag}") or "?") for tag in _CELL_TAGS)
-    has_metric = len(block.find_values("_ma_qa_metric.id")) > 0
+    title = " ".join(joined("_struct.", "title").split())
+    cell = tuple(cif.as_number(joined("_cell.", tag) or "?") for tag in _CELL_TAGS)
+    makers = f"{title} {joined('_software.', 'name')}"
     return Source(
         format="mmcif",
         text=text,
-        records=_atom_records(block),
+        header=tables.header,
+        tables=tables,
+        records=records,
         title=title,
-        molecules=_molecules(block),
+        molecules=_molecules(tables),
         cell=cell if np.isfinite(cell).all() else None,
-        experimental=is_experimental(method),
-        predicted=has_metric or PREDICTORS.search(f"{title} {software}") is not None,
-        listed_plddt=_listed_plddt(block),
+        experimental=is_experimental(joined("_exptl.", "method").upper()),
+        predicted=bool(joined("_ma_qa_metric.", "id") or PREDICTORS.search(makers)),
     )
 
 
-def _is_cut_short(text: bytes, block: cif.Block) -> bool:
+def _stops_among_atoms(text: bytes, tables: CifTables) -> bool:
     """CIF has no mark for its end, but the archives close every table with a `#` line."""
     last_line = text[-1000:].rstrip().rpartition(b"\n")[2]
     return (
         last_line.startswith((b"ATOM", b"HETATM"))
-        and bool(_joined(block, "_pdbx_database_status.entry_id"))
-        and _HASH_BEFORE_ATOMS.search(text) is not None
+        and re.search(rb"\n#\s*(?:\nloop_\s+_atom_site\.|\Z)", tables.header) is not None
     )
 
 
-def _joined(block: cif.Block, tag: str) -> str:
-    return " ".join(map(cif.as_string, block.find_values(tag)))
-
-
-def _molecules(block: cif.Block) -> dict[bytes, Molecule]:
-    def rows(category: str, *tags: str) -> list[list[str]]:
-        return [list(map(cif.as_string, row)) for row in block.find(category, list(tags))]
-
-    names = dict(rows("_entity.", "id", "pdbx_description"))
-    sequences = {
-        entity: re.sub("[^A-Z]", "", letters)
-        for entity, letters in rows("_entity_poly.", "entity_id", "pdbx_seq_one_letter_code_can")
-    }
+def _molecules(tables: CifTables) -> dict[bytes, Molecule]:
+    """By entity, and by chain name for atoms that name no entity."""
+    names = dict(tables.rows("_entity.", "id", "pdbx_description"))
+    written = tables.rows("_entity_poly.", "entity_id", "pdbx_seq_one_letter_code_can")
+    sequences = {entity: re.sub("[^A-Z]+", "", letters) for entity, letters in written}
     if not sequences or not all(each.strip("X") for each in sequences.values()):
-        listed: dict[str, dict[str, str]] = {}
-        for entity, number, name in rows("_entity_poly_seq.", "entity_id", "num", "mon_id"):
-            listed.setdefault(entity, {}).setdefault(number, name)
-        sequences |= {entity: spell(each.values()) for entity, each in listed.items()}
+        tags = ("entity_id", "num", "mon_id")
+        columns = tables.columns("_entity_poly_seq.", tags)
+        listed: dict[bytes, dict[bytes, str]] = {}
+        for owner, number, name in zip(*(columns.get(tag, ()) for tag in tags), strict=False):
+            listed.setdefault(owner, {}).setdefault(number, name.decode(errors="replace"))
+        sequences |= {k.decode(errors="replace"): spell(v.values()) for k, v in listed.items()}
     by_entity = {
         entity: Molecule(" ".join(names.get(entity, "").split()), sequences.get(entity, ""))
         for entity in {*names, *sequences}
     }
     return {
         chain.encode(): by_entity[entity]
-        for entity, chains in rows("_entity_poly.", "entity_id", "pdbx_strand_id")
+        for entity, chains in tables.rows("_entity_poly.", "entity_id", "pdbx_strand_id")
         for chain in re.split(r"[,\s]+", chains)
         if entity in by_entity
     } | {entity.encode(): molecule for entity, molecule in by_entity.items()}
 
 
-def _column(block: cif.Block, count: int, *tags: str) -> Texts:
-    """The first of these `_atom_site` columns that says anything, unquoted, with nulls blank."""
-    for tag in tags:
-        values = list(block.find_values(f"_atom_site.{tag}"))
-        if len(values) != count or all(value == "?" for value in values):
-            continue
-        distinct = {value: cif.as_string(value).encode() for value in set(values)}
-        if max(map(len, distinct.values())) > MAX_VALUE_LENGTH:
-            raise FoldlensError(f"its {tag} is over the limit of {MAX_VALUE_LENGTH} characters")
-        return np.array([distinct[value] for value in values], dtype=np.bytes_)
-    return np.zeros(count, dtype="S1")
-
-
-def _numbers(block: cif.Block, count: int, tag: str) -> Texts:
-    """A numeric column, which needs no unquoting and has few repeats."""
-    values = "\0".join(block.find_values(f"_atom_site.{tag}")).encode().split(b"\0")
-    return np.array(values, dtype="S16") if len(values) == count else np.zeros(count, dtype="S1")
-
-
-def _run_numbers(values: Texts) -> Indices:
-    return np.concatenate([[0], np.cumsum(values[1:] != values[:-1])])
-
-
-def _atom_records(block: cif.Block) -> AtomRecords:
-    count = len(block.find_values("_atom_site.Cartn_x"))
+def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
+    if "Cartn_x" not in columns:
+        raise FoldlensError("it holds no atoms")
+    count = len(columns["Cartn_x"])
+    blank = np.zeros(count, dtype="S1")
 
     def column(*tags: str) -> Texts:
-        return _column(block, count, *tags)
+        """The first of these that says anything, with nulls blank."""
+        for values in (columns[tag] for tag in tags if len(columns.get(tag, ())) == count):
+            if not (unknown := equals(values, b"?")).all():
+                null = unknown | equals(values, b".")
+                return np.where(null, b"", values) if null.any() else values
+        return blank
 
-    in_sequence = column("label_seq_id") != b""
+    place, subchain = column("label_seq_id"), column("label_asym_id")
+    chain = np.strings.strip(column("auth_asym_id", "label_asym_id"))
+    outside = equals(place, b"")
     # PyMOL gives ligands and solvent a place in the sequence too, and other programs give none.
-    tells_polymers = in_sequence.any() and not in_sequence.all()
-    _, first_seen, model = np.unique(
-        column("pdbx_PDB_model_num"), return_index=True, return_inverse=True
-    )
+    tells_polymers = outside.any() and not outside.all()
+    piece = np.append(0, np.cumsum(changes(subchain)))
     return AtomRecords(
         name=column("auth_atom_id", "label_atom_id"),
         altloc=column("label_alt_id"),
         residue_name=column("auth_comp_id", "label_comp_id"),
-        chain=np.strings.strip(column("auth_asym_id", "label_asym_id")),
-        segment=np.zeros(count, dtype="S1"),
+        chain=chain,
+        segment=blank,
         number=column("auth_seq_id", "label_seq_id"),
         insertion_code=column("pdbx_PDB_ins_code"),
-        position=np.column_stack([_numbers(block, count, f"Cartn_{axis}") for axis in "xyz"]),
-        occupancy=_numbers(block, count, "occupancy"),
-        b_factor=_numbers(block, count, "B_iso_or_equiv"),
+        position=np.column_stack([column(f"Cartn_{axis}") for axis in "xyz"]),
+        occupancy=column("occupancy"),
+        b_factor=column("B_iso_or_equiv"),
         element=column("type_symbol"),
+        subchain=subchain,
         entity=column("label_entity_id", "auth_asym_id", "label_asym_id"),
-        hetero=~in_sequence if tells_polymers else column("group_PDB") == b"HETATM",
-        model=np.argsort(np.argsort(first_seen))[model],
-        piece=_run_numbers(column("label_asym_id")),
+        hetero=outside if tells_polymers else equals(column("group_PDB"), b"HETATM"),
+        model=_in_order_of_appearance(column("pdbx_PDB_model_num")),
+        piece=piece,
         line=np.arange(count),
+        shift=np.zeros(count, dtype=np.uint8),
+        molecule_starts=_polymer_starts(subchain, chain, place),
     )
 
 
-def _listed_plddt(block: cif.Block) -> Floats | None:
-    """Each atom's residue's pLDDT from ModelCIF's own table. Boltz leaves the B column at 1."""
-    if "PLDDT" not in _joined(block, "_ma_qa_metric.type").upper():
-        return None
-    table = block.find("_ma_qa_metric_local.", ["label_asym_id", "label_seq_id", "metric_value"])
-    listed = {(row[0], row[1]): cif.as_number(row[2], 0.0) for row in table}
-    chains = block.find_values("_atom_site.label_asym_id")
-    residues = list(zip(chains, block.find_values("_atom_site.label_seq_id"), strict=False))
-    if not listed or not residues:
-        return None
-    return np.array([listed.get(residue, 0.0) for residue in residues])
+def _in_order_of_appearance(values: Texts) -> Indices:
+    starts = np.append(0, np.flatnonzero(changes(values)) + 1)
+    seen: dict[bytes, int] = {}
+    numbers = [seen.setdefault(value, len(seen)) for value in values[starts].tolist()]
+    return np.repeat(numbers, np.diff(starts, append=len(values)))
+
+
+def _polymer_starts(subchain: Texts, chain: Texts, place: Texts) -> Indices:
+    """Where an author's chain goes on under another label, whose sequence starts again."""
+    starts = [
+        at + 1
+        for at in np.flatnonzero(changes(subchain) & ~changes(chain)).tolist()
+        if place[at].isdigit()
+        and place[at + 1].isdigit()
+        and int(place[at + 1]) < int(place[at])
+        and not DOMAIN_SEGMENT.fullmatch(subchain[at + 1])  # PyMOL labels by segment id
+    ]
+    return np.array(starts, dtype=np.intp)

@@ -55,7 +55,7 @@ def read_pae(
 
 def has_pairwise_table(source: Source) -> bool:
     """Whether a model has ModelCIF's table of pairs inside it."""
-    return source.format == "mmcif" and _PAIRWISE.encode() in source.text
+    return source.tables is not None and source.tables.has(_PAIRWISE)
 
 
 def read_array(data: bytes, name: str, key: str) -> Matrix:

@@ -5,50 +5,127 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.base.arrays import Indices, Mask
+from foldlens.base.arrays import Indices, Mask, Texts
+from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import spell
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.records import AtomRecords, Molecule, Source, Texts
+from foldlens.structure.foreign import loose_as_pdb
+from foldlens.structure.records import AtomRecords, Molecule, Source, equals
 
 MAX_LINES = 7_000_000
-_WIDTH = 80
+_CHUNK = 1 << 20
+_POINTS = (34, 42, 50)  # the columns of the coordinates' decimal points
+_MOST_SHIFT = 7
+_WIDTH = 88
 _BLANK = ord(" ")
 _END_OF_COORDINATES = 54
 _COMMON_RESIDUES = [b"ALA", b"GLY", b"LEU", b"SER", b"VAL", b"UNK"]
-_SEQRES = re.compile(r"\nSEQRES *\d+ +(?:(\S{1,4}?) *)??\d+ +([A-Za-z].*|\d\w*[A-Z].*)")
+_SEQRES = re.compile(r"\nSEQRES *\d+ +(?:(\S{1,4}?) *)??(\d+) +([A-Za-z].*|\d\w*[A-Z].*)")
 _LINE_NUMBER = re.compile(r" \d\w{3}[ \dA-Z][ \d]{2}\d\s*$")  # columns 73-80 before 1996
+_LINE_END = re.compile(rb"\r\n?|\n")
+_FIRST_ATOM = re.compile(rb"[\r\n](?:ATOM|HETA)")
+_PUSHED_LABEL = re.compile(rb" *(\S{1,5}) +(.*\d)([A-Za-z]?) {3,}")
 
 Grid = NDArray[np.uint8]
 
 
-def read_pdb(text: bytes) -> Source:
-    """Read PDB text."""
-    if len(text) > MAX_LINES and max(text.count(b"\n"), text.count(b"\r")) > MAX_LINES:
-        raise FoldlensError(f"it is over the limit of {MAX_LINES:,} lines")
-    lines = text.splitlines()
-    grid = np.array(lines, dtype=f"S{_WIDTH}").view(np.uint8).reshape(-1, _WIDTH)
-    np.maximum(grid, _BLANK, out=grid)
+def read_pdb(text: bytes, progress: Progress = no_progress) -> Source:
+    """Read PDB text, or PQR."""
+    grid = _grid(text, progress)
     kinds = _columns(grid, 0, 4)
-    atom_lines = np.flatnonzero((kinds == b"ATOM") | (kinds == b"HETA"))
+    atom_lines = np.flatnonzero(equals(kinds, b"ATOM") | equals(kinds, b"HETA"))
     if not len(atom_lines):
-        raise FoldlensError("it holds no atoms in PDB, mmCIF or BinaryCIF format")
-    header = b"\n".join(lines[: atom_lines[0]]).decode(errors="replace")
-    if atom_lines[-1] == len(lines) - 1 and _is_cut_short(text, lines, header):
+        raise FoldlensError("it holds no atoms in a format that Foldlens reads")
+    atoms = grid[atom_lines]
+    shift, loose = _shifts(atoms)
+    if loose and (aligned := loose_as_pdb(text)) and aligned != text:
+        return read_pdb(aligned, progress)
+    found = _FIRST_ATOM.search(text)
+    raw_header = text[: found.start()] if found and atom_lines[0] else b""
+    header = "\n".join(["", *raw_header.decode(errors="replace").splitlines()])
+    records = _atom_records(atoms, shift, kinds, atom_lines)
+    if atom_lines[-1] == len(grid) - 1 and _is_cut_short(text, header, records):
         raise FoldlensError("it is truncated: it stops among its atoms, with no END line")
-    method = _record(header, "EXPDTA")
-    title = _record(header, "TITLE")
-    refined = re.search(r"^REMARK   2 RESOLUTION\. +\d", header, re.MULTILINE) is not None
+    refined = re.search(r"\nREMARK   2 RESOLUTION\. +\d", header) is not None
     return Source(
         format="pdb",
         text=text,
-        records=_atom_records(grid, kinds, atom_lines),
-        title=title,
+        header=raw_header,
+        records=records,
+        title=_record(header, "TITLE"),
         molecules=_molecules(header),
         cell=_cell(header),
-        experimental=refined or is_experimental(method),
+        experimental=refined or is_experimental(_record(header, "EXPDTA")),
         predicted=PREDICTORS.search(header) is not None,
     )
+
+
+def _grid(text: bytes, progress: Progress) -> Grid:
+    """The lines, padded with spaces, read in chunks so that other threads get their turn."""
+    chunks, at, count = [], 0, 0
+    while at < len(text):
+        progress(at, len(text))
+        line_end = _LINE_END.search(text, at + _CHUNK)
+        stop = line_end.end() if line_end else len(text)
+        lines = text[at:stop].splitlines()
+        at, count = stop, count + len(lines)
+        if count > MAX_LINES:
+            raise FoldlensError(f"it is over the limit of {MAX_LINES:,} lines")
+        chunks.append(np.array(lines, dtype=f"S{_WIDTH}"))
+    grid = np.concatenate(chunks).view(np.uint8).reshape(-1, _WIDTH)
+    return np.maximum(grid, _BLANK, out=grid)
+
+
+def _shifts(atoms: Grid) -> tuple[NDArray[np.uint8], bool]:
+    """How far right each line's coordinates lie, and whether most are in no columns at all."""
+
+    def points_at(lines: Grid, shift: int) -> Mask:
+        x, y, z = (lines[:, column + shift] == ord(".") for column in _POINTS)
+        return np.asarray(x & y & z)
+
+    shifts = np.zeros(len(atoms), dtype=np.uint8)
+    off = np.flatnonzero(~points_at(atoms, 0))
+    if not len(off) or _are_numbers(atoms[off]):
+        return shifts, False
+    lines = atoms[off]
+    for shift in range(1, _MOST_SHIFT + 1):
+        # Three decimals, or the line is in its columns and merely has fewer.
+        shifts[off[points_at(lines, shift) & (lines[:, _POINTS[2] + shift + 3] != _BLANK)]] = shift
+    return shifts, 2 * np.count_nonzero(shifts[off] == 0) > len(atoms)
+
+
+def _are_numbers(atoms: Grid) -> bool:
+    try:
+        np.ascontiguousarray(atoms[:, 30:54]).view("S8").astype(np.float64)
+    except ValueError:
+        return False
+    return True
+
+
+def _realign(atoms: Grid, shifts: NDArray[np.uint8]) -> list[tuple[bytes, bytes, bytes, bytes]]:
+    """Move pushed lines back, and give each one's residue name, chain, number and code."""
+    pushed, labels, chain = np.flatnonzero(shifts), [], b""
+    for at, shift in zip(pushed.tolist(), shifts[pushed].tolist(), strict=True):
+        line = atoms[at].tobytes()
+        if not at or not shifts[at - 1]:
+            chain = atoms[at - 1, 21:22].tobytes().strip() if at else b""
+        serial = min(shift, line[11:].index(b" ") if b" " in line[11:] else 0)  # a sixth digit
+        label = _PUSHED_LABEL.fullmatch(line, 17 + serial, 30 + shift)
+        if label is None:
+            shifts[at] = 0  # it is reported if its coordinates are needed
+            continue
+        residue, rest, code = label.groups()
+        # A chain name may end in a digit and touch the number, so the line before has a say.
+        number = rest.removeprefix(chain).strip()
+        if not (rest.startswith(chain) and re.fullmatch(rb"-?\d+", number)):
+            number = re.findall(rb"-?\d+$", rest)[0]
+            chain = rest.removesuffix(number).strip()
+        labels.append((residue, chain, number, code))
+        moved = line[:11] + line[11 + serial : 30 + serial] + line[30 + shift :]
+        atoms[at] = np.frombuffer(moved.ljust(_WIDTH), np.uint8)
+        atoms[at, 17:30] = _BLANK
+    return labels
 
 
 def _columns(grid: Grid, start: int, stop: int) -> Texts:
@@ -59,8 +136,10 @@ def _words(grid: Grid, start: int, stop: int) -> Texts:
     return np.strings.strip(_columns(grid, start, stop))
 
 
-def _atom_records(grid: Grid, kinds: Texts, atom_lines: Indices) -> AtomRecords:
-    atoms = grid[atom_lines]
+def _atom_records(
+    atoms: Grid, shift: NDArray[np.uint8], kinds: Texts, atom_lines: Indices
+) -> AtomRecords:
+    pushed = _realign(atoms, shift)
     residue_name, chain = _words(atoms, 17, 21), _words(atoms, 21, 22)
     if (atoms[:, 20] != _BLANK).any():
         # Column 21 ends a four-letter residue name, or starts a two-letter chain name.
@@ -74,23 +153,32 @@ def _atom_records(grid: Grid, kinds: Texts, atom_lines: Indices) -> AtomRecords:
     if five_digits.any():
         number = np.where(five_digits, _columns(atoms, 22, 27), number)
         insertion_code[five_digits] = b""
+    labels = [residue_name, chain, number, insertion_code]
+    for index, values in enumerate(map(np.array, zip(*pushed, strict=True))):
+        labels[index] = labels[index].astype(np.promote_types(labels[index].dtype, values.dtype))
+        labels[index][shift > 0] = values
+    residue_name, chain, number, insertion_code = labels
+    segment = _columns(atoms, 72, 76)
     return AtomRecords(
         name=_words(atoms, 12, 16),
         altloc=_words(atoms, 16, 17),
         residue_name=residue_name,
         chain=chain,
-        segment=_columns(atoms, 72, 76),
+        segment=segment,
         number=number,
         insertion_code=insertion_code,
         position=np.ascontiguousarray(atoms[:, 30:54]).view("S8"),
         occupancy=_columns(atoms, 54, 60),
         b_factor=_columns(atoms, 60, 66),
         element=_columns(atoms, 76, 78),
+        subchain=segment,
         entity=chain,
         hetero=atoms[:, 0] == ord("H"),
         model=_models(atoms, kinds, atom_lines),
-        piece=np.cumsum((kinds == b"TER ") | (kinds == b"END "))[atom_lines],
+        piece=np.cumsum((equals(kinds, b"TER ")) | (equals(kinds, b"END ")))[atom_lines],
         line=atom_lines,
+        shift=shift,
+        molecule_starts=np.empty(0, dtype=np.intp),
     )
 
 
@@ -99,25 +187,42 @@ def _models(atoms: Grid, kinds: Texts, atom_lines: Indices) -> Indices:
         seen = np.cumsum(marks)[atom_lines]
         return np.concatenate([[False], seen[1:] != seen[:-1]])
 
-    starts = follows((kinds == b"MODE") | (kinds == b"ENDM"))
+    starts = follows((equals(kinds, b"MODE")) | (equals(kinds, b"ENDM")))
     # A bare END parts the frames of a trajectory, but also files that were joined end to end.
-    after_end = np.flatnonzero(follows(kinds == b"END "))
+    after_end = np.flatnonzero(follows(equals(kinds, b"END ")))
     starts[after_end] |= (atoms[after_end, 12:27] == atoms[0, 12:27]).all(axis=1)
     return np.cumsum(starts)
 
 
-def _is_cut_short(text: bytes, lines: list[bytes], header: str) -> bool:
-    """Whether a file whose last line is an atom was meant to go on. Predictors omit END."""
-    usual = min(len(line.rstrip()) for line in lines[-4:-1] or lines)
-    mid_line = not text.endswith((b"\n", b"\r")) and len(lines[-1]) < usual
+def _is_cut_short(text: bytes, header: str, records: AtomRecords) -> bool:
+    """Whether a file whose last line is an atom was meant to go on. Many programs omit END."""
+    *before, last = text[-1000:].splitlines()[-4:]
+    usual = min(len(line.rstrip()) for line in before or [last])
+    mid_line = not text.endswith((b"\n", b"\r")) and len(last) < usual
+    if mid_line or len(last) < _END_OF_COORDINATES:
+        return True
+    lengths = {chain.encode(): int(length) for chain, length, _ in _SEQRES.findall(header)}
     entry = _record(header, "EXPDTA") or _record(header, "DBREF")  # AlphaFold DB has no EXPDTA
-    from_archive = bool(entry and _record(header, "SEQRES"))
-    return mid_line or from_archive or len(lines[-1]) < _END_OF_COORDINATES
+    return bool(entry and lengths) and not _has_all_listed(header, records, lengths)
+
+
+def _has_all_listed(header: str, records: AtomRecords, lengths: dict[bytes, int]) -> bool:
+    """Whether every chain that SEQRES lists has begun, and the last has come to its end."""
+    if "\nMODEL " in header or not all(equals(records.chain, name).any() for name in lengths):
+        return False
+    chain = records.chain[-1]
+    own = np.flatnonzero(equals(records.chain, chain))
+    labels = records.number[own] + records.insertion_code[own]
+    in_ligands = records.hetero[-1] and records.residue_name[-1] != b"MSE"
+    if in_ligands or b"OXT" in records.name[own[labels == labels[-1]]]:
+        return True
+    unseen = re.findall(rf"\nREMARK 465 +\w+ {re.escape(chain.decode('latin-1'))} +-?\d", header)
+    return len(np.unique(labels)) + len(unseen) >= lengths.get(chain, 0)
 
 
 def _record(header: str, name: str) -> str:
     """The text of a record, with its continuation lines."""
-    lines = re.findall(f"\n{name:<6}.{{4}}(.*)", f"\n{header}")
+    lines = re.findall(f"\n{name:<6}.{{4}}(.*)", header)
     text = " ".join(" ".join(_LINE_NUMBER.sub("", line) for line in lines).split())
     return re.sub(r"(?<=\w-) ", "", text)  # a line may break after a hyphen
 
@@ -125,7 +230,7 @@ def _record(header: str, name: str) -> str:
 def _molecules(header: str) -> dict[bytes, Molecule]:
     """By chain name, from COMPND and SEQRES."""
     listed: dict[str, list[str]] = {}
-    for chain, names in _SEQRES.findall(f"\n{header}"):
+    for chain, _, names in _SEQRES.findall(header):
         listed.setdefault(chain or "", []).extend(_LINE_NUMBER.sub("", names).split())
     compound = _record(header, "COMPND")
     # Before 1996 the record was one name in free text.
@@ -141,5 +246,5 @@ def _molecules(header: str) -> dict[bytes, Molecule]:
 
 
 def _cell(header: str) -> tuple[float, ...] | None:
-    found = re.search(r"^CRYST1" + r" *(\d+\.\d{1,3})" * 6, header, re.MULTILINE)
+    found = re.search(r"\nCRYST1" + r" *(\d+\.\d{1,3})" * 6, header)
     return tuple(map(float, found.groups())) if found else None

@@ -2,23 +2,31 @@
 
 import gemmi
 import numpy as np
+from scipy.spatial import KDTree
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.structure.chain import BONDED_CA_DISTANCE
 
-_USUAL_STEP = (3.3, 4.4)  # Å
+_USUAL_STEP = (3.0, 4.4)  # Å. Unrefined cryo-EM models come as low as 3.15.
 _LEAP = 20.0  # Å: shorter than any simulation box
 # Renumbering hides missing loops, so a leap proves nothing until no missing loop could span it.
 _IMPOSSIBLE_LEAP = 100.0
 _MOST_LEAPS_COMPARED = 500
 _MOST_STRAYS = 3
-_WRAPPED = "it is broken across a periodic box; make the molecule whole first"
+WRAPPED = "it is broken across a periodic box; make the molecule whole first"
+OVERLAID = "it holds two copies of a protein, laid over each other; keep one, or name them apart"
+_SAME_PLACE, _MOST_OVERLAID = 2.5, 0.25  # Å between C-alphas, and the share of a chain that may be
+_FRAGMENT = 20  # residues: too few for a domain, and so not worth an alarm
 
 
 def find_problem(ca: Floats, numbers: Indices, cell: tuple[float, ...] | None) -> str | None:
     """Why this trace is impossible, as a clause, or None if it is not."""
+    if len(ca) < _FRAGMENT:
+        return None
     steps = np.diff(ca, axis=0)
     lengths = np.sqrt(np.einsum("ij,ij->i", steps, steps))
+    if _is_overlaid(ca, lengths):
+        return OVERLAID
     coincident = np.count_nonzero(np.diff(np.sort(ca @ [1.0, np.pi, np.e**3])) == 0)
     if coincident > max(2, len(ca) // 50) or coincident == len(steps):
         return f"{coincident + 1} of its C-alphas have coincident coordinates"
@@ -36,10 +44,22 @@ def find_problem(ca: Floats, numbers: Indices, cell: tuple[float, ...] | None) -
     if not len(leaps):
         return None
     if _closed_by_cell(leaps, cell) or _leap_back_and_forth(leaps):
-        return _WRAPPED
+        return WRAPPED
     if (longest := lengths[leaping].max()) > _IMPOSSIBLE_LEAP:
         return f"two successive residues lie {longest:.0f} Å apart"
     return None
+
+
+def _is_overlaid(ca: Floats, lengths: Floats) -> bool:
+    """Whether much of the trace lies on top of a part of it that is beyond a break."""
+    piece = np.append(0, np.cumsum(lengths > BONDED_CA_DISTANCE))
+    if not piece[-1] or np.median(lengths) < _SAME_PLACE:
+        return False
+    nearest = KDTree(ca).query(ca, k=2, distance_upper_bound=_SAME_PLACE)[1]
+    elsewhere = np.append(piece, -1)[nearest]
+    return bool(
+        ((elsewhere >= 0) & (elsewhere != piece[:, None])).any(axis=1).mean() > _MOST_OVERLAID
+    )
 
 
 def _closed_by_cell(leaps: Floats, cell: tuple[float, ...] | None) -> bool:

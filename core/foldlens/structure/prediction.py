@@ -98,7 +98,7 @@ class Prediction:
             yield self._name, self._source.text
         names = companions.pae_names(self._name, self._keeping)
         # Any archive might have the model's name, so one is opened only if the model lists one.
-        if self._source.predicted and b"associated_" in self._source.text:
+        if self._source.predicted and b"associated_" in self._source.header:
             names += companions.modelcif_names(self._name)
         yield from ((name, data) for name in names if (data := self._beside(name)) is not None)
 

@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldlens.base.files import read_file, unpack
+from foldlens.base.progress import Progress, no_progress, stage
 from foldlens.errors import FoldlensError
-from foldlens.structure import annotation, binary_cif, formats
+from foldlens.structure import annotation, binary_cif, foreign, formats
 from foldlens.structure.chain import Chain
 from foldlens.structure.companions import Beside
 from foldlens.structure.confidence import BColumn
-from foldlens.structure.mmcif import read_document, read_mmcif
+from foldlens.structure.ensembles import join_molecules
+from foldlens.structure.mmcif import read_mmcif
 from foldlens.structure.pdb import read_pdb
 from foldlens.structure.prediction import PaeChoice, Prediction, choose_pae
 from foldlens.structure.records import Source
@@ -62,6 +64,11 @@ class Structure:
     def model_count(self) -> int:
         return int(self.source.records.model.max()) + 1
 
+    @property
+    def literal(self) -> bool:
+        """Whether chains and models were taken as the file lists them. See `parse_structure`."""
+        return self.source.literal
+
     def select(self, name: str | None) -> tuple[Chain, ...]:
         """The chains with this name or key, or all of them for None."""
         chosen = tuple(each for each in self.chains if name in (None, each.name, each.key))
@@ -90,9 +97,15 @@ class Structure:
 
 
 def read_structure(
-    path: str | Path, model: int = 0, b_column: BColumn | None = None, pae: PaeChoice = True
+    path: str | Path,
+    model: int = 0,
+    b_column: BColumn | None = None,
+    pae: PaeChoice = True,
+    *,
+    literal: bool = False,
+    progress: Progress = no_progress,
 ) -> Structure:
-    """Read a PDB, mmCIF or BinaryCIF file, gzipped or not, with any PAE file beside it."""
+    """Read a structure file of any format, compressed or not, with any PAE file beside it."""
     folder = os.path.dirname(path)  # noqa: PTH120 - pathlib would double the cost of looking
 
     def beside(name: str) -> bytes | None:
@@ -101,7 +114,16 @@ def read_structure(
 
     data = read_file(path)
     with_choice, pae_source = choose_pae(pae, beside)
-    return parse_structure(data, str(path), with_choice, model, b_column, pae_source)
+    return parse_structure(
+        data,
+        str(path),
+        with_choice,
+        model,
+        b_column,
+        pae_source,
+        literal=literal,
+        progress=progress,
+    )
 
 
 def parse_structure(
@@ -111,14 +133,20 @@ def parse_structure(
     model: int = 0,
     b_column: BColumn | None = None,
     pae_source: str | None = None,
+    *,
+    literal: bool = False,
+    progress: Progress = no_progress,
 ) -> Structure:
-    """Read a file's content. The content decides the format; `path` names it in messages."""
+    """Read a file's content. The content decides the format; `path` names it in messages.
+
+    With `literal`, no chain is parted or reordered and no models are joined.
+    """
     data = unpack(data, path).removeprefix(codecs.BOM_UTF8)
     try:
-        source = _read_source(data)
+        source = replace(_read_source(data, stage(progress, 0, 0.6)), literal=literal)
     except FoldlensError as error:
         raise FoldlensError(f"{path} cannot be read: {error}.") from error
-    return _build(source, path, beside, model, b_column, pae_source)
+    return _build(source, path, beside, model, b_column, pae_source, stage(progress, 0.6, 1))
 
 
 def from_biopython(entity: Any) -> Structure:
@@ -131,15 +159,44 @@ def from_biopython(entity: Any) -> Structure:
     return parse_structure(text.getvalue().encode(), str(entity.get_full_id()[0]))
 
 
-def _read_source(data: bytes) -> Source:
+def _read_source(data: bytes, progress: Progress) -> Source:
     if not data or data.isspace():
         raise FoldlensError("it is empty")
     if data[257:262] == b"ustar":  # its members' atoms would otherwise run together
         raise FoldlensError("it is a tar archive, not one structure")
+    if name := formats.unread_format(data):
+        raise FoldlensError(
+            f"it is {name}, which Foldlens does not read; use the entry's mmCIF or BinaryCIF file, "
+            "or give its PDB id"
+        )
     if formats.is_binary_cif(data):
-        document = binary_cif.to_document(data)
-        return read_mmcif(document.as_string().encode(), document)
-    return read_mmcif(data, read_document(data)) if _STARTS_AS_CIF.match(data) else read_pdb(data)
+        data = binary_cif.to_document(data).as_string().encode()
+    elif data.startswith(formats.FOLDCOMP_MAGIC):
+        data = foreign.foldcomp_as_pdb(data)
+    elif formats.is_gro(data):
+        data = foreign.gro_as_pdb(data)
+    return (read_mmcif if _STARTS_AS_CIF.match(data) else read_pdb)(data, progress)
+
+
+def _chains(source: Source, model: int, progress: Progress) -> tuple[Source, list[Chain], bool]:
+    """As their shape has them, unless the file's own record of domains is of the listed chains."""
+    try:
+        recorded = annotation.read_annotation(source).chains
+    except FoldlensError:
+        recorded = {}
+
+    def fitting(chains: list[Chain]) -> int:
+        extents = ((a.key, ("residues", annotation.extent(a))) for a in chains if a.key in recorded)
+        return sum(extent in recorded[key] for key, extent in extents)
+
+    joined = join_molecules(source)
+    chains, needs_segments = build_chains(joined, model, progress)
+    if not source.literal and fitting(chains) < len(recorded):
+        literal = replace(source, literal=True)
+        listed = build_chains(literal, model)
+        if fitting(listed[0]) > fitting(chains):
+            return literal, *listed
+    return joined, chains, needs_segments
 
 
 def _build(
@@ -149,13 +206,14 @@ def _build(
     model: int,
     b_column: BColumn | None,
     pae_source: str | None,
+    progress: Progress = no_progress,
 ) -> Structure:
-    if not 0 <= model <= source.records.model.max():
-        raise FoldlensError(f"{path} has no model {model + 1}.")
     try:
-        chains, needs_segments = build_chains(source, model)
+        source, chains, needs_segments = _chains(source, model, progress)
     except FoldlensError as error:
         raise FoldlensError(f"{path} cannot be read: {error}.") from error
+    if not 0 <= model <= (last := source.records.model.max()):
+        raise FoldlensError(f"{path} has no model {model + 1}; it has {last + 1}.")
     if not chains:
         raise FoldlensError(f"{path} holds no protein chain.")
     chains, says_plddt, unrestored = annotation.restore(source, chains, path)

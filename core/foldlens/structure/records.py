@@ -4,19 +4,23 @@ Libraries regroup atoms by residue name and number as they read. That merges cha
 whose numbers repeat, and loses which line an atom came from, which an annotated copy needs.
 """
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.arrays import Floats, Indices, Mask, Texts
 from foldlens.errors import FoldlensError
-
-Texts = NDArray[np.bytes_]
+from foldlens.structure.cif_tables import CifTables
 
 MAX_COORDINATE = 1e6
+DOMAIN_SEGMENT = re.compile(rb"(D\d+)?")
+"""What the segment-id column holds when an export has put domains there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,8 @@ class AtomRecords:
     b_factor: Texts
     element: Texts
     """As written, so often blank."""
+    subchain: Texts
+    """The `label_asym_id`, or the segment id, which PyMOL takes for the same thing."""
     entity: Texts
     """A key of `Source.molecules`: the `label_entity_id`, or else the chain's name."""
     hetero: Mask
@@ -49,6 +55,10 @@ class AtomRecords:
     """Goes up at each TER, or each new `label_asym_id`."""
     line: Indices
     """The index into the PDB text's `splitlines()`, or the row of `_atom_site`."""
+    shift: NDArray[np.uint8]
+    """How many columns a long name or number has pushed a PDB line's coordinates to the right."""
+    molecule_starts: Indices
+    """The records at which the file itself starts another molecule, whatever the chain's name."""
 
     def xyz(self, records: Indices) -> Floats:
         """The coordinates of some records."""
@@ -72,6 +82,8 @@ class AtomRecords:
     def numbers(self, records: Indices) -> Indices:
         """The residue numbers of some records."""
         texts = self.number[records]
+        with suppress(ValueError, OverflowError):
+            return texts.astype(np.intp)
         try:
             return np.array([_residue_number(text) for text in texts.tolist()], dtype=np.intp)
         except (ValueError, OverflowError) as error:
@@ -92,7 +104,9 @@ class Source:
 
     format: Literal["pdb", "mmcif"]
     text: bytes
-    """Unpacked, and without a byte-order mark. BinaryCIF is held as mmCIF."""
+    """Unpacked, and without a byte-order mark. BinaryCIF is held as mmCIF, other formats as PDB."""
+    header: bytes
+    """What comes before the atoms or, for mmCIF, all but the long tables."""
     records: AtomRecords
     title: str
     molecules: Mapping[bytes, Molecule]
@@ -102,8 +116,43 @@ class Source:
     """The header names an experimental method."""
     predicted: bool
     """The header names a structure predictor."""
-    listed_plddt: Floats | None = None
-    """For each record, from ModelCIF's table of local confidence."""
+    tables: CifTables | None = None
+    literal: bool = False
+    """Take chains and models as the file lists them: part, join and reorder none by their shape."""
+
+    @cached_property
+    def listed_plddt(self) -> Floats | None:
+        """For each record, from ModelCIF's table of local confidence. Boltz leaves B at 1."""
+        if (
+            not self.tables
+            or "PLDDT" not in str(self.tables.rows("_ma_qa_metric.", "type")).upper()
+        ):
+            return None
+        keys = ("label_asym_id", "label_seq_id")
+        rows = self.tables.rows("_ma_qa_metric_local.", *keys, "metric_value")
+        listed = {(a.encode(), b.encode()): _float_or_zero(c.encode()) for a, b, c in rows}
+        atoms = self.tables.columns("_atom_site.", keys)
+        if not listed or len(atoms) < len(keys):
+            return None
+        residues = zip(*(atoms[key].tolist() for key in keys), strict=True)
+        return np.array([listed.get(residue, 0.0) for residue in residues])
+
+
+def changes(column: Texts) -> Mask:
+    """For each value but the first, whether it differs from the one before."""
+    values = _comparable(column)
+    return np.asarray(values[1:] != values[:-1])
+
+
+def equals(column: Texts, text: bytes) -> Mask:
+    if len(text) > column.itemsize:
+        return np.zeros(len(column), dtype=bool)
+    return np.asarray(_comparable(column) == _comparable(np.array([text], column.dtype)))
+
+
+def _comparable(column: Texts) -> NDArray[np.generic]:
+    """As integers where they fit, which NumPy compares many times faster."""
+    return column.view(f"u{column.itemsize}") if column.itemsize in (1, 2, 4, 8) else column
 
 
 def _float_or_zero(text: bytes) -> float:
