@@ -22,7 +22,7 @@ from foldlens.structure import annotation
 from foldlens.structure.annotation import Annotation, Statement
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import NOT_PLDDT, BColumn
-from foldlens.structure.mmcif import atom_block, read_document
+from foldlens.structure.readers.mmcif import atom_block, read_document
 from foldlens.structure.reading import Structure, parse_structure
 from foldlens.structure.records import Source
 

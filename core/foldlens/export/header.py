@@ -4,7 +4,7 @@ import re
 
 import gemmi
 
-from foldlens.structure.mmcif import atom_block, read_document
+from foldlens.structure.readers.mmcif import atom_block, read_document
 from foldlens.structure.records import Source
 
 _ATOM_LINES = (b"ATOM", b"HETATM", b"ANISOU", b"MODEL", b"ENDMDL", b"TER", b"END", b"CONECT")

@@ -17,7 +17,7 @@ from gemmi import cif
 from foldlens.base.arrays import Indices
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain, StoredDomains
-from foldlens.structure.cif_tables import CifTables
+from foldlens.structure.readers.cif_tables import CifTables
 from foldlens.structure.records import Source
 
 FORMAT_VERSION = 2

@@ -17,7 +17,7 @@ from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import is_standard
 from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.companions import is_pairwise_table
-from foldlens.structure.mmcif import atom_block, read_document
+from foldlens.structure.readers.mmcif import atom_block, read_document
 from foldlens.structure.records import AtomRecords, Source
 from foldlens.structure.residues import residue_runs
 

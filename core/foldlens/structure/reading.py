@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 from foldlens.base.files import read_file, unpack
 from foldlens.base.progress import Progress, no_progress, stage
 from foldlens.errors import FoldlensError
-from foldlens.structure import annotation, binary_cif, foreign, formats
+from foldlens.structure import annotation, formats
 from foldlens.structure.chain import Chain
 from foldlens.structure.companions import Beside
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.ensembles import join_molecules
-from foldlens.structure.mmcif import read_mmcif
-from foldlens.structure.pdb import read_pdb
 from foldlens.structure.prediction import PaeChoice, Prediction, choose_pae
+from foldlens.structure.readers import as_pdb, binary_cif
+from foldlens.structure.readers.mmcif import read_mmcif
+from foldlens.structure.readers.pdb import read_pdb
 from foldlens.structure.records import Source
 from foldlens.structure.residues import build_chains
 
@@ -172,9 +173,9 @@ def _read_source(data: bytes, progress: Progress) -> Source:
     if formats.is_binary_cif(data):
         data = binary_cif.to_document(data).as_string().encode()
     elif data.startswith(formats.FOLDCOMP_MAGIC):
-        data = foreign.foldcomp_as_pdb(data)
+        data = as_pdb.foldcomp_as_pdb(data)
     elif formats.is_gro(data):
-        data = foreign.gro_as_pdb(data)
+        data = as_pdb.gro_as_pdb(data)
     return (read_mmcif if _STARTS_AS_CIF.match(data) else read_pdb)(data, progress)
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from foldlens.base.arrays import Floats, Indices, Mask, Texts
 from foldlens.errors import FoldlensError
-from foldlens.structure.cif_tables import CifTables
+from foldlens.structure.readers.cif_tables import CifTables
 
 MAX_COORDINATE = 1e6
 DOMAIN_SEGMENT = re.compile(rb"(D\d+)?")

@@ -11,7 +11,7 @@ from foldlens.base.arrays import Indices
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import one_letter
 from foldlens.structure.chain import Chain
-from foldlens.structure.mmcif import read_document
+from foldlens.structure.readers.mmcif import read_document
 from foldlens.structure.records import Source
 
 _LONGEST_HEADER = 4_000_000  # bytes: searching all of a huge file would stall the window

@@ -9,8 +9,8 @@ from foldlens.base.arrays import Indices, Texts
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import spell
-from foldlens.structure.cif_tables import CifTables, read_document
 from foldlens.structure.confidence import PREDICTORS, is_experimental
+from foldlens.structure.readers.cif_tables import CifTables, read_document
 from foldlens.structure.records import (
     DOMAIN_SEGMENT,
     AtomRecords,

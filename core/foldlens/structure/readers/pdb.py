@@ -10,7 +10,7 @@ from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import spell
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.foreign import loose_as_pdb
+from foldlens.structure.readers.as_pdb import loose_as_pdb
 from foldlens.structure.records import AtomRecords, Molecule, Source, equals
 
 MAX_LINES = 7_000_000

@@ -1,0 +1,1 @@
+"""One module for each file format, from its text to atom records."""
