@@ -38,7 +38,7 @@ def test_the_held_out_network_reads_train_alone_and_exports_what_it_learned(tmp_
     networks.load_state_dict(torch.load(exported.with_suffix(".pt"), weights_only=True)["networks"])
     trace = (ca[:240] - ca[:240].mean(0)).astype(np.float32)
     together = networks[-1](torch.from_numpy(trace)[None], torch.ones(1, 240))[0]
-    found = affinity.measure(trace, str(exported)).together
+    found = affinity.logits(trace, str(exported))[0]
     np.testing.assert_allclose(found, together[0].detach(), atol=0.01)
 
 

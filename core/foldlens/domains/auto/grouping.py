@@ -1,10 +1,12 @@
 """Group blocks into domains, by searching for the partition with the best expected IoU."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
 from foldlens.base.arrays import Floats, Indices, shares
+from foldlens.domains.auto.pairs import Pairs
 
 SMALLEST_DOMAIN = 20  # residues
 TOUCHING = 0.2  # the nearness of blocks whose centres are 12.5 Å apart
@@ -15,26 +17,36 @@ RELUCTANCE = 0.1  # how much better another domain must suit a block or residue 
 UNCUT_POWER = 1.4
 
 
+_Fact = TypeVar("_Fact")
+
+
+def _remembered(
+    find: Callable[["Grouping", Indices], _Fact],
+) -> Callable[["Grouping", Indices], _Fact]:
+    """Keep what is found of a domain, since most domains outlast a move."""
+
+    def recall(self: "Grouping", members: Indices) -> _Fact:
+        fact: _Fact | None = self._known.get(key := (find, members.tobytes()))
+        if fact is None:
+            fact = self._known[key] = find(self, members)
+        return fact
+
+    return recall
+
+
 class Grouping:
     """Operations on labellings, which give each block a domain, from 0 up with no gaps."""
 
-    def __init__(self, together: Floats, sizes: Floats, nearness: Floats) -> None:
+    def __init__(self, together: Pairs, sizes: Floats, nearness: Pairs) -> None:
         self._together = together
         self._sizes = sizes
         self._nearness = nearness
         self._expected_size = together @ sizes
-        self._pulls: dict[bytes, Floats] = {}
-        self._cuts: dict[bytes, tuple[float, Indices]] = {}
-
-    def overlaps(self, labels: Indices) -> Floats:
-        """For each block, the expected IoU of its domain here with its true domain."""
-        domain_size = np.bincount(labels, self._sizes)[labels]
-        shared = self._suitability(labels)[np.arange(len(labels)), labels] * domain_size
-        overlaps: Floats = shared / (domain_size + self._expected_size - shared + 1e-6)
-        return overlaps
+        self._known: dict[tuple[object, bytes], Any] = {}
 
     def merit(self, labels: Indices) -> float:
-        merit = float(self.overlaps(labels) @ self._sizes / self._sizes.sum())
+        """The mean over residues of the expected IoU of their domain here with their true one."""
+        merit = sum(map(self._overlap, _domains(labels))) / float(self._sizes.sum())
         return merit if labels.max() else float(merit**UNCUT_POWER)
 
     def best(self) -> Indices:
@@ -67,8 +79,8 @@ class Grouping:
 
     def coarser(self, labels: Indices) -> Indices:
         """Merge the two domains that belong together most, or else that touch most."""
-        members = shares(labels, self._sizes)
-        links = members.T @ (self._together + self._nearness) @ members
+        reach = [self._pull(members) + self._touch(members) for members in _domains(labels)]
+        links = np.array(reach) @ shares(labels, self._sizes)
         np.fill_diagonal(links, -1)
         first, second = divmod(int(links.argmax()), len(links))
         return _merge(labels, first, second)
@@ -83,21 +95,22 @@ class Grouping:
 
     def _rough(self) -> Indices:
         """The block with the largest following takes it, then the next, until none is left."""
-        follows = self._together > 0.5
-        labels = np.full(len(follows), -1)
+        labels = np.full(len(self._sizes), -1)
         for leader in np.argsort(-self._expected_size, kind="stable"):
             if labels[leader] < 0:
-                labels[follows[leader] & (labels < 0)] = labels[leader] = labels.max() + 1
+                follows = self._together[leader[None]][0] > 0.5
+                labels[follows & (labels < 0)] = labels[leader] = labels.max() + 1
         return labels
 
     def _settle(self, labels: Indices) -> Indices:
         """Move blocks to the domains that suit them."""
         for _ in range(4):
-            suitability = self._suitability(labels)
-            suitability[np.arange(len(labels)), labels] += RELUCTANCE
-            moved = suitability.argmax(1)
-            if (moved == labels).all():
+            pulls = np.array([self._pull(members) for members in _domains(labels)])
+            drawn = pulls.max(0) > pulls[labels, np.arange(len(labels))] + RELUCTANCE
+            if not drawn.any():
                 break
+            moved = labels.copy()
+            moved[drawn] = pulls[:, drawn].argmax(0)
             labels = _without_gaps(moved)
         return labels
 
@@ -108,6 +121,7 @@ class Grouping:
         scraps = (members for members in _domains(labels) if self._is_scrap(members))
         return min(scraps, key=len, default=None)
 
+    @_remembered
     def _is_scrap(self, members: Indices) -> bool:
         """Too small, or a tail such as a lone helix: it touches another domain but not itself."""
         if self._sizes[members].sum() < SMALLEST_DOMAIN:
@@ -124,38 +138,42 @@ class Grouping:
         links[scrap] = -1
         return _merge(labels, int(links.argmax()), scrap)
 
-    def _suitability(self, labels: Indices) -> Floats:
-        return np.array([self._pull(members) for members in _domains(labels)]).T
+    @_remembered
+    def _overlap(self, members: Indices) -> float:
+        """A domain's part of the merit, in residues."""
+        sizes = self._sizes[members]
+        shared = self._pull(members)[members] * (size := sizes.sum())
+        return float(shared / (size + self._expected_size[members] - shared + 1e-6) @ sizes)
 
+    @_remembered
+    def _touch(self, members: Indices) -> Floats:
+        """Each block's mean nearness to these."""
+        return self._sizes[members] @ self._nearness[members] / self._sizes[members].sum()
+
+    @_remembered
     def _pull(self, members: Indices) -> Floats:
-        """Each block's mean chance of being with these. Most domains outlast a move, so keep it."""
-        key = members.tobytes()
-        if key not in self._pulls:
-            sizes = self._sizes[members]
-            self._pulls[key] = sizes @ self._together[members] / sizes.sum()
-        return self._pulls[key]
+        """Each block's mean chance of being with these."""
+        return self._sizes[members] @ self._together[members] / self._sizes[members].sum()
 
+    @_remembered
     def _weakest_cut(self, members: Indices) -> tuple[float, Indices]:
         """The lowest normalised cut along the Fiedler vector, and the blocks on one side of it."""
-        key = members.tobytes()
-        if key not in self._cuts:
-            pairs = np.ix_(members, members)
-            graph = (self._together[pairs] ** 3 + 1e-3) * (self._nearness[pairs] + 0.02)
-            # Cutting the backbone costs too, so that a forced split does not shred the chain.
-            steps = np.arange(len(members) - 1)
-            graph[steps, steps + 1] = graph[steps + 1, steps] = 4 * graph[steps, steps + 1]
-            degree = graph.sum(1)
-            scale = degree**-0.5
-            fiedler = np.linalg.eigh(graph * np.outer(scale, scale))[1][:, -2] * scale
-            order = np.argsort(fiedler, kind="stable")
-            volume = degree[order].cumsum()
-            inner = graph[order][:, order].cumsum(0).cumsum(1).diagonal()
-            # A power above the usual 1 keeps a forced split from merely shaving off a tail.
-            cuts = (volume - inner)[:-1] / (volume * (1 - volume / volume[-1]))[:-1] ** 1.5
-            least = min(len(members) // 2, 4)
-            taken = least + int(cuts[least - 1 : len(members) - least].argmin())
-            self._cuts[key] = float(cuts[taken - 1]), members[order[:taken]]
-        return self._cuts[key]
+        together, near = (each[members][:, members] for each in (self._together, self._nearness))
+        graph = (together**3 + 1e-3) * (near + 0.02)
+        # Cutting the backbone costs too, so that a forced split does not shred the chain.
+        steps = np.arange(len(members) - 1)
+        graph[steps, steps + 1] = graph[steps + 1, steps] = 4 * graph[steps, steps + 1]
+        degree = graph.sum(1)
+        scale = degree**-0.5
+        fiedler = np.linalg.eigh(graph * np.outer(scale, scale))[1][:, -2] * scale
+        order = np.argsort(fiedler, kind="stable")
+        volume = degree[order].cumsum()
+        inner = graph[order][:, order].cumsum(0).cumsum(1).diagonal()
+        # A power above the usual 1 keeps a forced split from merely shaving off a tail.
+        cuts = (volume - inner)[:-1] / (volume * (1 - volume / volume[-1]))[:-1] ** 1.5
+        least = min(len(members) // 2, 4)
+        taken = least + int(cuts[least - 1 : len(members) - least].argmin())
+        return float(cuts[taken - 1]), members[order[:taken]]
 
 
 def _without_gaps(labels: Indices) -> Indices:
@@ -164,7 +182,10 @@ def _without_gaps(labels: Indices) -> Indices:
 
 
 def _domains(labels: Indices) -> Iterator[Indices]:
-    return ((labels == domain).nonzero()[0] for domain in range(labels.max() + 1))
+    order, start = labels.argsort(kind="stable"), 0
+    for stop in np.bincount(labels).cumsum().tolist():
+        yield order[start:stop]
+        start = stop
 
 
 def _merge(labels: Indices, first: int, second: int) -> Indices:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from foldlens.base.arrays import Floats, Indices, run_edges, sigmoid, square_distances
+from foldlens.base.arrays import Floats, Indices, run_edges, sigmoid
 from foldlens.base.onnx import network
 from foldlens.domains.auto.networks import FOLDER, ORDER
+from foldlens.domains.auto.pairs import nearby
 
 # For each span in residues, a typical distance across it in Å.
 SPANS = ((1, 3.8), (2, 6.0), (3, 7.5), (4, 9.0), (8, 15.0), (20, 24.0))
 # For each radius in Å, a typical count of residues within it.
 SHELLS = ((7.0, 7.0), (10.0, 14.0), (14.0, 30.0), (20.0, 65.0))
 FEATURES = len(SPANS) + 2 * len(SHELLS) + 3
-PAIRS_AT_ONCE = 100_000
 THRESHOLD = 0.4
 SHORTEST_GAP = 10  # residues
 SHORTEST_SEGMENT = 10
@@ -32,12 +32,9 @@ def order_features(ca: Floats, plddt: Floats | None) -> Floats:
         features[-1] = (plddt - 70) / 20
 
     counted = features[[-3, -1]].T
-    step = max(PAIRS_AT_ONCE // size, 16)
-    for start in range(0, size, step):
-        rows = slice(start, start + step)
-        squares = square_distances(points[rows], points)
+    for rows, others, squares in nearby(points, SHELLS[-1][0]):
         for shell, (radius, typical) in enumerate(SHELLS):
-            count, plddt_sum = ((squares < radius**2).astype(np.float32) @ counted).T
+            count, plddt_sum = ((squares < radius**2).astype(np.float32) @ counted[others]).T
             features[len(SPANS) + 2 * shell, rows] = 2 * np.log(count / typical)
             features[len(SPANS) + 2 * shell + 1, rows] = plddt_sum / count
     return features

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldlens.base.arrays import Floats, Indices, shares, sigmoid
+from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.auto import affinity
 from foldlens.domains.auto.boundaries import segment
 from foldlens.domains.auto.grouping import RELUCTANCE, SMALLEST_DOMAIN, Grouping
@@ -18,14 +18,13 @@ class Parse:
 
     def __init__(self, chain: Chain, rows: Indices, weights: str) -> None:
         self.rows = rows
-        self._sizes = affinity.block_sizes(len(rows))
-        evidence = affinity.measure(chain.ca[rows], weights)
-        if chain.pae is not None:
-            evidence = affinity.with_pae(evidence, chain.pae[np.ix_(rows, rows)])
-        self._together = sigmoid(evidence.together)
+        pae = chain.pae
+        errors = None if pae is None else lambda some: pae[np.ix_(rows[some], rows[some])]
+        evidence = affinity.measure(chain.ca[rows], weights, errors)
+        self._suitability = evidence.suitability
         self._boundary = evidence.boundary + GAP_BONUS * (np.diff(rows, prepend=0) > 1)
-        blocks = affinity.block_means(self._together)
-        self._grouping = Grouping((blocks + blocks.T) / 2, self._sizes, evidence.nearness)
+        sizes = affinity.block_sizes(len(rows))
+        self._grouping = Grouping(evidence.together, sizes, evidence.nearness)
         self.best = self._grouping.best()
         self._by_count = {int(self.best.max()) + 1: self.best}
 
@@ -55,7 +54,7 @@ class Parse:
         """Each residue's domain, and the chance that it belongs there and nowhere else."""
         residues = np.arange(len(self.rows))
         by_block = labels[residues // BLOCK]
-        suitability = self._together @ shares(labels, self._sizes)
+        suitability = self._suitability(labels)
         domains = by_block
         if labels.max():
             favoured = suitability.copy()
