@@ -73,7 +73,7 @@ def superpose(
     short, long = (each - each.mean(axis=0) for each in (query, target)[order])
     # TM-align's choices, so that scores, aligned lengths and RMSDs can stand beside its own.
     scale, reach = distance_scale(len(short)) + 0.8, 1.5 * len(short) ** 0.3 + 3.5
-    seeds = np.empty((0, 4, 3))
+    seeds: Floats = np.empty((0, 4, 3))
     if seed is not None and len(seed) >= MIN_RESIDUES:
         rows, columns = np.asarray(seed).T[order]
         seeds = best_motion(short[rows], long[columns], scale)[0][None]
