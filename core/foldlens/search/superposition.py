@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from foldlens.base.arrays import Floats, Indices
 from foldlens.errors import FoldlensError
 from foldlens.search import rigid
+from foldlens.search.sequence_alignment import identity
 
 MIN_RESIDUES, MAX_RESIDUES = 3, 5000
 SAME_FOLD = 0.5
@@ -94,7 +95,6 @@ def superpose_pairs(
     motion, score = best_motion(moving, fixed, distance_scale(len(query_ca)))
     _, target_score = best_motion(moving, fixed, distance_scale(len(target_ca)))
     least = least_squares(moving, fixed, np.arange(len(pairs))[None])[0]
-    same = sum(query_sequence[a] == target_sequence[b] != "X" for a, b in pairs.tolist())
     return Superposition(
         pairs=pairs,
         motion=motion,
@@ -103,7 +103,7 @@ def superpose_pairs(
         target_tm_score=target_score / len(target_ca),
         rmsd=float(np.sqrt(np.mean(rigid.deviations(moving, fixed, least) ** 2))),
         coverage=len(pairs) / len(query_ca),
-        identity=same / len(pairs),
+        identity=identity(query_sequence, target_sequence, pairs),
     )
 
 
