@@ -71,6 +71,16 @@ def fetch(identifier: str, progress: Progress = no_progress) -> Path:
     )
 
 
+def cached(identifier: str) -> Path | None:
+    """What `fetch` would give without asking any service."""
+    text, paths = identifier.strip().upper(), []
+    if code := _PDB_CODE.fullmatch(text):
+        paths = [_entry_path(code[1] or code[2])]
+    elif wanted := _PREDICTION.fullmatch(text):
+        paths = [_folder(wanted) / each.file_name for each in fragments(text)[:1]]
+    return next(filter(Path.is_file, paths), None)
+
+
 def fragments(identifier: str) -> list[Fragment]:
     """The model that was fetched for an identifier, then those that cover what it lacks."""
     if wanted := _PREDICTION.fullmatch(identifier.strip().upper()):
@@ -100,6 +110,10 @@ def _cache() -> Path:
     return user_cache_path("foldlens") / "structures"
 
 
+def _entry_path(code: str) -> Path:
+    return _cache() / f"{code}.cif.gz"
+
+
 def _folder(wanted: re.Match[str]) -> Path:
     return _cache() / (wanted["model"] or wanted["accession"])
 
@@ -109,7 +123,7 @@ def _service() -> str:
 
 
 def _fetch_entry(code: str, progress: Progress) -> Path:
-    path = _cache() / f"{code}.cif.gz"
+    path = _entry_path(code)
 
     def get(name: str) -> bytes:
         url = f"{os.environ.get('FOLDLENS_PDB_URL', _PDB_URL)}/{name.lower()}.cif.gz"
@@ -128,8 +142,8 @@ def _fetch_entry(code: str, progress: Progress) -> Path:
 
 def _fetch_prediction(wanted: re.Match[str], progress: Progress) -> Path:
     folder = _folder(wanted)
-    if (known := fragments(wanted[0])) and (folder / known[0].file_name).is_file():
-        return folder / known[0].file_name
+    if kept := cached(wanted[0]):
+        return kept
 
     def get(url: str) -> bytes:
         return download(url, "AlphaFold DB", wanted[0], progress)
