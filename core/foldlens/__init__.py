@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from foldlens.errors import Cancelled, FoldlensError
 
 if TYPE_CHECKING:
-    from foldlens.api import Analysis, analyse, read
+    from foldlens.api import Analysis, analyse, compare, read
 
-__all__ = ["Analysis", "Cancelled", "FoldlensError", "analyse", "read"]
+__all__ = ["Analysis", "Cancelled", "FoldlensError", "analyse", "compare", "read"]
 __version__ = "1.0.0"
 
 # ONNX Runtime uploads usage data unless this is set when it is first imported. Every way in

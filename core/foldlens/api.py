@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from foldlens.analysis.chain import MANUAL, WHOLE, ChainAnalysis
+from foldlens.analysis.comparison import Comparison, compare_structures
 from foldlens.analysis.structure import analyse_structure
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.models import BUILT_IN, load_classifier
@@ -30,6 +31,28 @@ class Analysis:
         from foldlens.export.writing import export
 
         return export(self.structure, list(self.chains.values()), path, ExportOptions(**options))
+
+
+class StructureComparison(Comparison):
+    """A comparison that can be written out. `overwrite` is as for any export."""
+
+    def export_table(self, path: str | Path, overwrite: bool = False) -> None:
+        """The pairs, then the unpaired domains, as `.tsv`."""
+        from foldlens.export.comparison import export_table
+
+        export_table(self, path, overwrite)
+
+    def export_alignment(self, path: str | Path, overwrite: bool = False) -> None:
+        """As `.fasta`, or each pair of residues and its deviation as `.tsv`."""
+        from foldlens.export.comparison import export_alignment
+
+        export_alignment(self, path, overwrite)
+
+    def export_superposed(self, path: str | Path, overwrite: bool = False) -> None:
+        """The target in the query's frame, as `.cif` or `.pdb`."""
+        from foldlens.export.comparison import export_superposed
+
+        export_superposed(self.target, self.motion, self.query, path, overwrite)
 
 
 def read(source: object) -> Structure:
@@ -86,3 +109,35 @@ def analyse(
     for problem in found.problems:
         warnings.warn(problem, stacklevel=2)
     return Analysis(structure, {each.chain.key: each for each in found.chains})
+
+
+def compare(
+    query: object,
+    target: object,
+    chain: str | None = None,
+    target_chain: str | None = None,
+    *,
+    k: int | None = None,
+    method: str | None = None,
+    whole: bool = False,
+    on: str | None = None,
+    progress: Progress = no_progress,
+) -> StructureComparison:
+    """Pair the domains of two structures by shape, and lay the target on the query.
+
+    Either may be an Analysis, whose domains are then used. `on` names the query's domain to
+    superpose, or is "whole"; the largest that matches is the default.
+    """
+
+    def split(source: object, name: str | None) -> tuple[Structure, list[ChainAnalysis]]:
+        if isinstance(source, Analysis):
+            if not whole:
+                chosen = source.structure.select(name)
+                return source.structure, [x for x in source.chains.values() if x.chain in chosen]
+            source = source.structure
+        how = WHOLE if whole else method
+        found = analyse(source, name, k=k, method=how, model=None, progress=progress)
+        return found.structure, list(found.chains.values())
+
+    found = compare_structures(*split(query, chain), *split(target, target_chain), progress)
+    return StructureComparison(**vars(found if on is None else found.on(on)))

@@ -18,6 +18,7 @@ COMMANDS = {
     "domains": "split chains into domains",
     "classify": "give each domain its CATH and SCOPe class",
     "export": "write an annotated structure, a table, a script or a report",
+    "compare": "superpose two structures, domain by domain",
     "score": "compare choppings with a reference table",
     "features": "compute NETPCLASS feature vectors",
     "train": "train a classifier on labelled structures",

@@ -21,6 +21,7 @@ from foldlens.export.atoms import MAX_B, NOT_PROTEIN, AtomMap
 from foldlens.export.entities import describe_molecules, spare_labels
 from foldlens.export.header import Header
 from foldlens.export.options import PdbCannotHold
+from foldlens.search.rigid import moved
 from foldlens.structure.chain import as_text
 from foldlens.structure.records import AtomRecords
 
@@ -34,9 +35,12 @@ _Residues = dict[tuple[int, int, str, str], list[int]]
 
 
 class Converter:
-    """Writes some or all of a file's records."""
+    """Writes some or all of a file's records. Those that a `motion` moves leave their crystal."""
 
-    def __init__(self, atoms: AtomMap, chain_names: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, atoms: AtomMap, chain_names: Sequence[str] | None = None, motion: Floats | None = None
+    ) -> None:
+        self._motion = motion
         self._atoms, self._structure = atoms, atoms.structure
         self._source, chains = atoms.structure.source, atoms.structure.chains
         self._names = chain_names or [chain.name for chain in chains]
@@ -84,13 +88,17 @@ class Converter:
     ) -> tuple[gemmi.Structure, dict[str, str]]:
         built = self._header.empty_structure() if kept is None else gemmi.Structure()
         built.name = ascii_word(self._structure.stem) or "structure"
-        if self._source.cell:
+        if self._source.cell and self._motion is None:
             built.cell = gemmi.UnitCell(*self._source.cell)
             built.spacegroup_hm = self._header.space_group
         try:
             self._add_models(built, self._chosen(kept), b_values, segments)
         except FoldlensError as error:
             raise self._damaged(error) from error
+        if self._motion is not None:
+            turn, shift = gemmi.Mat33(self._motion[:3].T.tolist()), gemmi.Vec3(*self._motion[3])
+            for model in built:
+                model.transform_pos_and_adp(gemmi.Transform(turn, shift))
         proteins = self._proteins
         if kept is not None:  # a part has no header, and a long list would cost each part anew
             labels = {chain[0].subchain for model in built for chain in model}
@@ -194,6 +202,7 @@ class Converter:
             raise self._damaged(error) from error
         if numbers.min() < -999 or numbers.max() > 9_999:
             raise self._misfit("residue numbers outside -999 to 9999")
+        xyz = xyz if self._motion is None else moved(xyz, self._motion)
         if xyz.min() < -999.999 or xyz.max() > 9_999.999:
             raise self._misfit("coordinates so far from the origin")
         if records.b_factors(kept).max() > MAX_B:
