@@ -105,7 +105,7 @@ def test_the_report_stands_alone_and_shows_text_as_text(tmp_path):
     assert "b" not in page.tags
     assert not page.attributes & {"src", "href"}
     assert HOSTILE in page.text["h3"]
-    assert "3.40.50 Rossmann fold (97%)" in page.text["h4"]
+    assert "Rossmann fold, 3.40.50 (97%)" in page.text["h4"]
     assert "data:text/javascript;base64," in page.text["script"]
     assert not re.search("https?:|bold", page.text["script"])
 

@@ -1,11 +1,12 @@
 import numpy as np
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFont, QFontMetricsF
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
 from awkward import analysed
 from builders import trace_bytes
 from foldlens.export.palette import domain_colour
+from foldlens.export.svg import text_width
 from foldlens.export.writing import export
 from foldlens.structure.reading import parse_structure
 from processes import PATIENCE
@@ -29,3 +30,11 @@ def test_a_browser_draws_the_report_of_a_trace_in_the_domains_colours(qtbot, mun
         assert all(np.count_nonzero(abs(hues - hue) < 8) > 20 for hue in wanted)
 
     qtbot.waitUntil(both_are_drawn, timeout=1000 * PATIENCE)
+
+
+def test_the_diagram_leaves_text_the_room_that_real_fonts_take(qapp):
+    for family in ("Arial", "Liberation Sans", "DejaVu Sans"):
+        font = QFont(family)
+        font.setPixelSize(1000)
+        for letter in [*map(chr, range(32, 127)), *"αβ×–−é"]:
+            assert QFontMetricsF(font).horizontalAdvance(letter) <= text_width(letter, 1001), letter

@@ -7,11 +7,13 @@ from foldlens.batch.folder_export import FolderExport
 from foldlens.batch.work import Settings, analyse_item
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues, ExportOptions, Format
-from foldlens.export.writing import export
-from foldlens.inputs.items import read_item
+from foldlens.export.writing import export, export_diagram
+from foldlens.inputs.items import Item, read_item
+from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli import options
 from foldlens_app.cli.running import export_folder, gather_items, protect_inputs, say
 
+_MOST_DRAWN = 200
 _EXTENSIONS = [each.extensions[0][1:] for each in Format]
 
 
@@ -46,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--replace-input", action="store_true", help="allow OUT to be the input itself")
     add("--segment-ids", action="store_true", help="write D1, D2… in PDB's segment-id column")
     add("--join-segments", action="store_true", help="one FASTA record for a discontinuous domain")
+    add("--plddt", action="store_true", help="add a strip of pLDDT to the diagram")
     options.add_overwrite_argument(parser)
 
 
@@ -60,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
         overwrite=args.overwrite,
         segment_ids=args.segment_ids,
         join_segments=args.join_segments,
+        plddt=args.plddt,
     )
     try:
         chosen.check(Format.of(f".{args.format}" if args.format else args.output))
@@ -77,6 +81,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _export_one(args: argparse.Namespace, settings: Settings, chosen: ExportOptions) -> int:
     item, *more = gather_items(args)
+    if more and Format.of(args.output) is Format.SVG:
+        return _draw_together(args, [item, *more], settings, chosen)
     if more:
         args.bad_usage(
             "several structures need a folder: add --format, as in -o FOLDER --format pdb"
@@ -91,3 +97,26 @@ def _export_one(args: argparse.Namespace, settings: Settings, chosen: ExportOpti
         if written != [args.output]:
             say(f"Wrote {', '.join(map(str, written)) or 'nothing, as no domain is left'}.")
     return 1 if problems else 0
+
+
+def _draw_together(
+    args: argparse.Namespace, items: list[Item], settings: Settings, chosen: ExportOptions
+) -> int:
+    if len(items) > _MOST_DRAWN:
+        args.bad_usage(f"a diagram holds {_MOST_DRAWN} structures: try -o FOLDER --format svg")
+    protect_inputs(args, items, settings)
+    check_output(args.output, overwrite=args.overwrite)
+    results, status = [], 0
+    for item in items:
+        try:
+            structure = read_item(item)
+            analyses, problems = analyse_item(item, structure, settings)
+            results.append((structure, analyses))
+        except FoldlensError as error:
+            problems = [str(error)]
+        for problem in problems:
+            say(problem)
+            status = 1
+    if results:
+        export_diagram(results, args.output, chosen)
+    return status

@@ -10,9 +10,13 @@ import py3Dmol
 from foldlens import __version__
 from foldlens.analysis.chain import ChainAnalysis, Domain
 from foldlens.base.text import counted, percent
-from foldlens.classify.answer import Answer, Level
-from foldlens.export.palette import CONTEXT_COLOUR, domain_colour
+from foldlens.classify.answer import Answer, ClassProbability, Level
+from foldlens.export.diagram import domain_diagram
+from foldlens.export.palette import CONTEXT_COLOUR, analysis_colours
+from foldlens.export.reports import named_answers
+from foldlens.export.sequences import Stretch, stretches
 from foldlens.export.viewer_text import PARSER_OPTIONS, chain_text, context
+from foldlens.structure.gaps import find_gaps
 from foldlens.structure.reading import Structure
 from foldlens.structure.secondary import secondary_structure
 from foldlens_resources import ROOT
@@ -28,7 +32,7 @@ h1 { margin-bottom: 0 } h2 { margin: 2rem 0 0 }
 h3, h4 { margin: .5rem 0 .2rem } p { margin: .3rem 0 }
 .quiet, th { color: #5c6670; font-weight: normal }
 .view { border: 1px solid #d9dee3; border-radius: 8px; overflow: hidden; margin-top: 1rem }
-.track { display: flex; height: 1.4rem; margin: .5rem 0 1rem; border-radius: 4px; overflow: hidden }
+.diagram svg { width: 100%; height: auto; margin-top: 1rem }
 .domain { border-left: 6px solid; padding: .1rem 0 .5rem 1rem; margin: 1rem 0; break-inside: avoid }
 .answers { display: grid; grid-template-columns: repeat(auto-fit, minmax(22rem, 1fr)); gap: 0 2rem }
 table { border-collapse: collapse; width: 100%; font-size: 13px }
@@ -42,15 +46,17 @@ code { font-size: 13px } summary { cursor: pointer; color: #5c6670 }
 
 def html_report(structure: Structure, analyses: Sequence[ChainAnalysis]) -> str:
     name = escape(Path(structure.path).name)
+    colours = analysis_colours(analyses)
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Domains of {name}</title><style>{_STYLE}</style></head>
 <body><h1>Domains of {name}</h1><p class="quiet">{escape(structure.title)}</p>
-<div class="view">{_view(structure, analyses)}</div>
+<div class="view">{_view(structure, analyses, colours)}</div>
 <p class="quiet">Drag to turn, scroll to zoom. Grey residues are in no domain.</p>
-{"".join(map(_chain, analyses))}
+<div class="diagram">{domain_diagram([(structure, analyses)], plddt=True)}</div>
+{"".join(map(_chain, analyses, colours))}
 <p class="quiet">Made by Foldlens {__version__}. Each call is the deepest class that can be trusted.
 The view is drawn by 3Dmol.js.</p>
 <details><summary>The licence of 3Dmol.js</summary><pre>{escape(_viewer_licence())}</pre></details>
@@ -64,17 +70,21 @@ def _viewer_licence() -> str:
     )
 
 
-def _view(structure: Structure, analyses: Sequence[ChainAnalysis]) -> str:
+def _view(
+    structure: Structure, analyses: Sequence[ChainAnalysis], colours: list[tuple[str, ...]]
+) -> str:
     """py3Dmol escapes nothing, so it is given none of the user's text."""
     library = base64.b64encode((ROOT / "viewer" / "3Dmol-min.js").read_bytes()).decode()
     view = py3Dmol.view(width="100%", height=520, js=f"data:text/javascript;base64,{library}")
-    partitions = {each.chain.key: each.split.partition for each in analyses}
+    by_row = {
+        analysis.chain.key: [own[domain] for domain in analysis.split.partition.domain_of.tolist()]
+        for analysis, own in zip(analyses, colours, strict=True)
+    }
     for model, chain in enumerate(structure.chains):
         view.addModel(chain_text(chain, "".join(secondary_structure(chain))), "pdb", PARSER_OPTIONS)
         style: dict[str, object] = {"color": CONTEXT_COLOUR}
-        if chain.key in partitions:
-            colours = map(domain_colour, partitions[chain.key].domain_of.tolist())
-            style = {"colorscheme": {"prop": "serial", "map": dict(enumerate(colours))}}
+        if chain.key in by_row:
+            style = {"colorscheme": {"prop": "serial", "map": dict(enumerate(by_row[chain.key]))}}
         view.setStyle({"model": model}, {"cartoon": {**style, "arrows": True}})
     if text := context(structure).text:
         view.addModel(text, "pdb", PARSER_OPTIONS)
@@ -84,7 +94,7 @@ def _view(structure: Structure, analyses: Sequence[ChainAnalysis]) -> str:
     return str(view.write_html())
 
 
-def _chain(analysis: ChainAnalysis) -> str:
+def _chain(analysis: ChainAnalysis, colours: tuple[str, ...]) -> str:
     chain, partition = analysis.chain, analysis.split.partition
     facts = [counted(len(chain), "residue"), counted(partition.count, "domain")]
     facts.append(f"method {analysis.method}")
@@ -92,52 +102,52 @@ def _chain(analysis: ChainAnalysis) -> str:
         facts.append(f"confidence {percent(analysis.split.confidence)}")
     if chain.problem:
         facts = [f"No domains can be found: {chain.problem}"]
-    segments = sorted(
-        (*segment, domain)
-        for domain in range(-1, partition.count)
-        for segment in partition.segments(domain)
-    )
-    track = "".join(
-        f'<span style="flex:{last - first + 1};background:{domain_colour(domain)}" '
-        f'title="{escape(chain.label(first))}-{escape(chain.label(last))}"></span>'
-        for first, last, domain in segments
-    )
+    gaps = find_gaps(chain)
     domains = "".join(
-        _domain(domain, domain_colour(index), chain.take(partition.rows(index)).sequence)
+        _domain(domain, colours[index], stretches(chain, partition, partition.rows(index), gaps))
         for index, domain in enumerate(analysis.domains)
     )
     heading = chain.description[0].upper() + chain.description[1:]
+    heading += f": {chain.molecule}" if chain.molecule else ""
+    return f'<h2>{escape(heading)}</h2><p class="quiet">{escape(" · ".join(facts))}</p>{domains}\n'
+
+
+def _domain(domain: Domain, colour: str, parts: list[Stretch]) -> str:
+    facts = [domain.chopping, counted(domain.residues, "residue"), domain.status]
+    if domain.plddt is not None:
+        facts.insert(2, f"pLDDT {domain.plddt:.0f}")
+    heading = ": ".join(filter(None, [domain.name, domain.familiar]))
+    letters = "".join(f"<p>{escape(x.span)} <code>{escape(x.sequence)}</code></p>" for x in parts)
     return (
-        f'<h2>{escape(heading)}</h2><p class="quiet">{escape(" · ".join(facts))}</p>'
-        f'<div class="track">{track}</div>{domains}\n'
+        f'<section class="domain" style="border-color:{escape(colour)}"><h3>{escape(heading)} '
+        f'<span class="quiet">{escape(" · ".join(filter(None, facts)))}</span></h3>'
+        f'<div class="answers">{"".join(_answer(*each) for each in named_answers(domain))}</div>'
+        f"<details><summary>Sequence</summary>{letters}</details></section>\n"
     )
 
 
-def _domain(domain: Domain, colour: str, sequence: str) -> str:
-    return (
-        f'<section class="domain" style="border-color:{colour}"><h3>{escape(domain.name)} '
-        f'<span class="quiet">{escape(domain.chopping)} · {domain.residues} residues</span></h3>'
-        f'<div class="answers">{"".join(map(_answer, domain.answers))}</div>'
-        f"<details><summary>Sequence</summary><code>{sequence}</code></details></section>\n"
-    )
-
-
-def _answer(answer: Answer) -> str:
-    call = answer.call
-    verdict = (
-        f"{call.code} {call.name} ({percent(call.probability)})" if call else "no confident class"
-    )
+def _answer(scheme: str, answer: Answer) -> str:
+    call, official = answer.call, ""
+    verdict = f"{_named(call)} ({percent(call.probability)})" if call else "no confident class"
+    if answer.together_with:
+        scheme += f", with {', '.join(answer.together_with)}"
+    if call and call.familiar and call.name not in ("", call.familiar):
+        official = f"{answer.scheme} calls it {call.name}. "
     nearest = ", ".join(f"{each.identifier} ({each.code})" for each in answer.neighbours[:3])
+    notes = answer.problem or official + (f"Nearest known: {nearest}" if nearest else "")
     return (
-        f"<div><h4>{escape(answer.scheme)}: {escape(verdict)}</h4>"
+        f"<div><h4>{escape(scheme)}: {escape(verdict)}</h4>"
         f"<table>{''.join(map(_level, answer.levels))}</table>"
-        + (f'<p class="quiet">Nearest known: {escape(nearest)}</p>' if nearest else "")
-        + "</div>"
+        f'<p class="quiet">{escape(notes)}</p></div>'
     )
+
+
+def _named(ranked: ClassProbability) -> str:
+    return ", ".join(filter(None, [ranked.familiar or ranked.name, ranked.code]))
 
 
 def _level(level: Level) -> str:
-    shares = [(f"{each.code} {each.name}", each.probability) for each in level.classes]
+    shares = [(_named(each), each.probability) for each in level.classes]
     shares = sorted([*shares, ("None of the known classes", level.unknown)], key=lambda x: -x[1])
     rows = "".join(
         f"<tr><th>{'' if rank else escape(level.name)}</th><td>{escape(label)}</td>"

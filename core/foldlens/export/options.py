@@ -18,6 +18,7 @@ class Format(Enum):
     PYMOL = "PyMOL script", (".pml",)
     CHIMERAX = "ChimeraX script", (".cxc",)
     GRAPHML = "Contact network, GraphML", (".graphml",)
+    SVG = "Domain diagram, SVG", (".svg",)
     HTML = "Report with a 3D view", (".html", ".htm")
 
     def __init__(self, description: str, extensions: tuple[str, ...]) -> None:
@@ -66,6 +67,8 @@ class ExportOptions:
     """For PDB: `D1`, `D2`… in the segment-id column, by which some programs sort a chain."""
     join_segments: bool = False
     """For FASTA: one record for a domain that another interrupts, with its segments end to end."""
+    plddt: bool = False
+    """For the diagram: a strip of pLDDT under each predicted chain."""
     only: frozenset[tuple[str, int]] | None = None
     """Per-domain files and FASTA hold just these domains: a chain's key, and a number from 0."""
 
@@ -82,6 +85,8 @@ class ExportOptions:
             raise FoldlensError("Only PDB has a column for segment ids.")
         if self.join_segments and form is not Format.FASTA:
             raise FoldlensError("Only FASTA has segments to join.")
+        if self.plddt and form is not Format.SVG:
+            raise FoldlensError("Only the diagram has a strip of pLDDT to add.")
         if not (self.min_plddt == 0 or 1 <= self.min_plddt <= 100):
             raise FoldlensError("pLDDT runs from 0 to 100, whatever the file's scale: 70, not 0.7.")
         if self.min_plddt > 0 and not (self.per_domain and is_coordinates):

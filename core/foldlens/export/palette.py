@@ -6,6 +6,7 @@ import numpy as np
 
 from foldlens.analysis.chain import ChainAnalysis
 from foldlens.analysis.copies import first_copies
+from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.partition import Partition
 from foldlens.structure.chain import Chain
 
@@ -30,6 +31,8 @@ DOMAIN_COLOURS = PALETTES[DEFAULT_PALETTE]
 UNASSIGNED_COLOUR = "#A6A6A6"
 CONTEXT_COLOUR = "#C8CDD2"
 """Other chains, nucleic acids and ligands."""
+# The bands and colours of the AlphaFold database, which readers know by sight.
+PLDDT_BANDS = (("#FF7D45", "<50"), ("#FFDB13", "50–70"), ("#65CBF3", "70–90"), ("#0053D6", ">90"))
 
 
 def domain_colours(
@@ -71,3 +74,14 @@ def analysis_colours(analyses: Sequence[ChainAnalysis]) -> list[tuple[str, ...]]
 def domain_colour(domain: int) -> str:
     """The default palette's colour for a number counted from 0, or for UNASSIGNED."""
     return UNASSIGNED_COLOUR if domain < 0 else DOMAIN_COLOURS[domain % len(DOMAIN_COLOURS)]
+
+
+def plddt_bands(plddt: Floats) -> Indices:
+    """Each value's place in PLDDT_BANDS."""
+    return np.digitize(plddt, (50, 70, 90))
+
+
+def ink_on(colour: str) -> str:
+    """Black or white, whichever reads better on a colour."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return "#10141a" if 0.299 * red + 0.587 * green + 0.114 * blue > 140 else "#ffffff"

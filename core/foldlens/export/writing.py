@@ -18,6 +18,7 @@ from foldlens.classify.schemes import SCHEMES
 from foldlens.errors import FoldlensError
 from foldlens.export import reports, scripts, sequences
 from foldlens.export.coordinates import CoordinateWriter, kept_rows
+from foldlens.export.diagram import Results, domain_diagram
 from foldlens.export.options import ExportOptions, Format
 from foldlens.inputs.overwriting import check_output, is_own_export
 from foldlens.structure.annotation import CATEGORY
@@ -54,12 +55,24 @@ def export(
     check_targets(structure, paths, options)
     contents = _contents(structure, analyses, Path(path), options)
     for target, content in zip(paths, contents, strict=True):
-        data = content.encode(errors="replace") if isinstance(content, str) else content
-        write_file(target, gzip.compress(data, 6, mtime=0) if _is_gzip(target) else data)
+        _write(target, content)
     if options.per_domain:
         for earlier in _outdated(structure, analyses, Path(path), paths, options):
             remove_file(earlier)
     return paths
+
+
+def export_diagram(results: Results, path: str | Path, options: ExportOptions = _DEFAULTS) -> Path:
+    """Draw several structures to one scale, in one SVG file."""
+    path = Path(path)
+    if Format.of(path) is not Format.SVG:
+        raise FoldlensError(f"A diagram is SVG, so {path} is no name for it: end it in .svg.")
+    options.check(Format.SVG)
+    for structure, analyses in results:
+        _check_analyses(structure, analyses)
+        check_targets(structure, [path], options)
+    _write(path, domain_diagram(results, options.plddt))
+    return path
 
 
 def targets(
@@ -182,6 +195,8 @@ def _contents(
             from foldlens.export.graphml import graphml  # networkx and SciPy are slow to import
 
             return [graphml(analyses, options)]
+        case Format.SVG:
+            return [domain_diagram([(structure, analyses)], options.plddt)]
         case Format.HTML:
             from foldlens.export.html_report import html_report
 
@@ -227,6 +242,11 @@ def _table(chains: list[reports.ChainReport]) -> str:
     )
     rows = [row for chain in chains for row in reports.classify_rows(chain, models)]
     return format_table(reports.classify_columns(models), rows)
+
+
+def _write(path: Path, content: str | bytes) -> None:
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    write_file(path, gzip.compress(data, 6, mtime=0) if _is_gzip(path) else data)
 
 
 def _is_gzip(path: Path) -> bool:
