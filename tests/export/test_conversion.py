@@ -1,4 +1,5 @@
 import gemmi
+import numpy as np
 import pytest
 from Bio.PDB import MMCIFParser, PDBParser
 
@@ -131,3 +132,17 @@ def test_a_fault_of_ours_is_not_blamed_on_the_input(tmp_path, monkeypatch):
     structure = read_structure(converted(parse_structure(fluorescent(), "x"), tmp_path / "x.cif"))
     with pytest.raises(FoldlensError, match="through no fault of that file"):
         converted(structure, tmp_path / "x.pdb")
+
+
+def test_the_reported_files_convert(shared, tmp_path):
+    folder = shared / "awkward-files" / "reported"
+    rows = [line.split("\t") for line in (folder / "expected.tsv").read_text().splitlines()]
+    names = {row[0] for row in rows if "mmCIF" in row[1]}
+    assert len(names) == 8
+    for name in names:
+        structure = read_structure(folder / name)
+        path = converted(structure, tmp_path / "x.cif")
+        checked_block(path)
+        checked_block(converted(structure, tmp_path / "x.pml"))
+        for new, old in zip(read_structure(path).chains, structure.chains, strict=True):
+            np.testing.assert_allclose(new.ca, old.ca, atol=1e-3)

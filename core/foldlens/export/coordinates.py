@@ -170,7 +170,8 @@ class CoordinateWriter:
         )
 
     def _read_back(self, text: bytes) -> Structure:
-        return parse_structure(text, self._structure.path, model=self._structure.model)
+        own = self._structure
+        return parse_structure(text, own.path, model=own.model, literal=own.literal)
 
     def _stamped(self, with_segments: bool) -> list[bytes]:
         """A PDB file's lines, with the domains and any new B written in."""
@@ -179,14 +180,16 @@ class CoordinateWriter:
         if self._b_values is None and not with_segments:
             return lines
         segments = self._segments(source) if with_segments else [None] * len(self._domains)
-        places = zip(source.records.line.tolist(), segments, strict=True)
-        for record, (at, segment) in enumerate(places):
+        places = zip(
+            source.records.line.tolist(), source.records.shift.tolist(), segments, strict=True
+        )
+        for record, (at, shift, segment) in enumerate(places):
             if self._b_values is not None:
-                lines[at] = _overwritten(lines[at], 60, b"%6.2f" % self._b_values[record])
+                lines[at] = _overwritten(lines[at], 60 + shift, b"%6.2f" % self._b_values[record])
             if segment is not None:
                 # Refinement programs want an atom's extra lines to agree with it.
                 for own in range(at, _end_of_atom(lines, at)):
-                    lines[own] = _with_segment(lines[own], segment)
+                    lines[own] = _with_segment(lines[own], segment, shift)
         return lines
 
     def _segments(self, source: Source) -> list[bytes | None]:
@@ -264,10 +267,12 @@ def _overwritten(line: bytes, start: int, text: bytes) -> bytes:
     return body[:start].ljust(start) + text + body[start + len(text) :] + line[len(body) :]
 
 
-def _with_segment(line: bytes, segment: bytes) -> bytes:
-    if _LINE_NUMBER.fullmatch(line[76:80]):  # alone, it would pass for an element and a charge
+def _with_segment(line: bytes, segment: bytes, shift: int) -> bytes:
+    if not shift and _LINE_NUMBER.fullmatch(line[76:80]):  # it would pass for an element
         return _overwritten(line, 72, segment.ljust(8))
-    return line if line[72:76].strip() == segment.strip() else _overwritten(line, 72, segment)
+    start = 72 + shift
+    same = line[start : start + 4].strip() == segment.strip()
+    return line if same else _overwritten(line, start, segment)
 
 
 def _annotated_pdb(lines: list[bytes], record: Annotation) -> bytes:

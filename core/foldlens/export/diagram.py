@@ -291,8 +291,8 @@ class _Line:
         y = top + (_NAME + 3) * max(map(len, texts))
         knee = y + 8 + min(10, float(np.abs(places - centres).max()) / 5)
         for lines, x, centre, group in zip(texts, places, centres, groups, strict=True):
-            for at, text in enumerate(reversed(lines)):
-                canvas.text(x, y - 3 - at * (_NAME + 3), text, _NAME, "middle")
+            for at, text in enumerate(lines, start=1 - len(lines)):
+                canvas.text(x, y - 3 + at * (_NAME + 3), text, _NAME, "middle")
             if len(group) == 1:
                 canvas.line([(x, y + 1), (centre, knee), (centre, knee + drop + 4)])
                 continue
