@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from xopen import isal_zlib, xopen, zlib_ng  # type: ignore[attr-defined]
+from xopen import isal_zlib, xopen, zlib_ng
 
 from foldlens.errors import FoldlensError
 
@@ -81,10 +81,10 @@ def unpacking(stream: BinaryIO) -> BinaryIO:
 @contextmanager
 def open_unpacked(path: str | Path) -> Iterator[BinaryIO]:
     """A file as a stream, unpacked as it is read. Reading may raise UNPACKING_ERRORS."""
-    with Path(path).open("rb") as file:
-        file.raw.name = ""  # browsers unpack a download and leave its .gz
-        with unpacking(file) as stream:
-            yield stream
+    raw = io.FileIO(path)
+    raw.name = ""  # browsers unpack a download and leave its .gz
+    with io.BufferedReader(raw) as file, unpacking(file) as stream:
+        yield stream
 
 
 def os_reason(error: OSError) -> str:

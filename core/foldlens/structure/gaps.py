@@ -116,4 +116,4 @@ def _places(
     chosen = [int(best.argmax())]
     for origin in reversed(origins):
         chosen.append(int(origin[chosen[-1]]))
-    return np.arange(len(own)) + np.repeat(chosen[::-1], np.diff(edges))
+    return np.asarray(np.arange(len(own)) + np.repeat(chosen[::-1], np.diff(edges)))

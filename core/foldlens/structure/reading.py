@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from foldlens.base.files import read_file, unpack
 from foldlens.base.progress import Progress, no_progress, stage
 from foldlens.errors import FoldlensError
 from foldlens.structure import annotation, formats
+from foldlens.structure.assemblies import Assembly, build_assembly, list_assemblies
 from foldlens.structure.chain import Chain
 from foldlens.structure.companions import Beside
 from foldlens.structure.confidence import BColumn
@@ -69,6 +71,23 @@ class Structure:
     def literal(self) -> bool:
         """Whether chains and models were taken as the file lists them. See `parse_structure`."""
         return self.source.literal
+
+    @cached_property
+    def assemblies(self) -> tuple[Assembly, ...]:
+        """The biological assemblies that the header describes."""
+        return list_assemblies(self.source, self.chains)
+
+    def assembly(self, name: str, progress: Progress = no_progress) -> "Structure":
+        """One of `assemblies`, as if it had been read from an mmCIF file of its own."""
+        chosen = next((each for each in self.assemblies if each.name == name), None)
+        if chosen is None:
+            names = ", ".join(each.name for each in self.assemblies) or "none"
+            raise FoldlensError(f"{self.path} has no assembly {name}; it has {names}.")
+        text = build_assembly(self.source, self.model, chosen, stage(progress, 0, 0.7))
+        rest = stage(progress, 0.7, 1)
+        return parse_structure(
+            text, self.path, b_column=self.b_column, pae_source="", progress=rest
+        )
 
     def select(self, name: str | None) -> tuple[Chain, ...]:
         """The chains with this name or key, or all of them for None."""

@@ -87,14 +87,10 @@ def _atom_line(
 ) -> bytes:
     """A fifth digit spills into the insertion code, and a long chain name pushes the rest right."""
     residue_and_chain = residue[:4].rjust(3).ljust(4) + chain.ljust(1)
-    return b"ATOM  %5d %-4s %s%-5s   %8.3f%8.3f%8.3f%6.2f%6.2f" % (
-        serial % 100_000,
-        name[:4] if len(name) > 3 else b" " + name,
-        residue_and_chain,
-        b"%4d%s" % (number, code),
-        *xyz,
-        *occupancy_and_b,
-    )
+    atom = name[:4] if len(name) > 3 else b" " + name
+    label = b"%4d%s" % (number, code)
+    start = b"ATOM  %5d %-4s %s%-5s   " % (serial % 100_000, atom, residue_and_chain, label)
+    return start + b"%8.3f%8.3f%8.3f%6.2f%6.2f" % (*xyz, *occupancy_and_b)
 
 
 def foldcomp_as_pdb(data: bytes) -> bytes:

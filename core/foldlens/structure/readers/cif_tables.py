@@ -176,10 +176,12 @@ def _column(tag: str, data: NDArray[np.uint8], starts: Indices, sizes: Indices) 
     eights = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
     if width <= 8:
         size = 1 << (width - 1).bit_length()
-        return (eights[starts] & _FIRST_BYTES[sizes]).astype(f"<u{size}").view(f"S{size}")
-    steps = np.arange(0, width, 8)
-    values = eights[starts[:, None] + steps] & _FIRST_BYTES[(sizes[:, None] - steps).clip(0, 8)]
-    return values.view(f"S{8 * len(steps)}")[:, 0]
+        values = (eights[starts] & _FIRST_BYTES[sizes]).astype(f"<u{size}")
+    else:
+        steps = np.arange(0, width, 8)
+        size = 8 * len(steps)
+        values = eights[starts[:, None] + steps] & _FIRST_BYTES[(sizes[:, None] - steps).clip(0, 8)]
+    return np.asarray(values.view(f"S{size}").ravel())
 
 
 def _check_length(tag: str, length: int) -> None:

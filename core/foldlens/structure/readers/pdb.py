@@ -92,7 +92,7 @@ def _shifts(atoms: Grid) -> tuple[NDArray[np.uint8], bool]:
     for shift in range(1, _MOST_SHIFT + 1):
         # Three decimals, or the line is in its columns and merely has fewer.
         shifts[off[points_at(lines, shift) & (lines[:, _POINTS[2] + shift + 3] != _BLANK)]] = shift
-    return shifts, 2 * np.count_nonzero(shifts[off] == 0) > len(atoms)
+    return shifts, bool(2 * np.count_nonzero(shifts[off] == 0) > len(atoms))
 
 
 def _are_numbers(atoms: Grid) -> bool:
