@@ -146,3 +146,14 @@ def test_the_reported_files_convert(shared, tmp_path):
         checked_block(converted(structure, tmp_path / "x.pml"))
         for new, old in zip(read_structure(path).chains, structure.chains, strict=True):
             np.testing.assert_allclose(new.ca, old.ca, atol=1e-3)
+
+
+def test_models_that_are_other_molecules_stay_apart(tmp_path):
+    models = [peptide(9), peptide(names=["GLY"] * 7, origin=FAR)]
+    text = pdb_bytes(*([f"MODEL        {n}", *x, "ENDMDL"] for n, x in enumerate(models, 1)), "END")
+    path = converted(parse_structure(text, "x"), tmp_path / "x.cif")
+    checked_block(path)
+    assert [(x.sequence, x.stored.chopping) for x in read_structure(path).chains] == [
+        ("A" * 9, "1-9"),
+        ("G" * 7, "1-7"),
+    ]

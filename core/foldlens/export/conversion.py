@@ -92,7 +92,7 @@ class Converter:
             built.cell = gemmi.UnitCell(*self._source.cell)
             built.spacegroup_hm = self._header.space_group
         try:
-            self._add_models(built, self._chosen(kept), b_values, segments)
+            self._add_models(built, kept, b_values, segments)
         except FoldlensError as error:
             raise self._damaged(error) from error
         if self._motion is not None:
@@ -105,11 +105,20 @@ class Converter:
             proteins = {label: proteins[label] for label in labels if label}
         return built, describe_molecules(built, proteins, for_mmcif)
 
-    def _grouped(self, kept: Indices) -> dict[int, dict[tuple[int, str, int], _Residues]]:
+    def _grouped(
+        self, kept: Indices, whole: bool
+    ) -> dict[int, dict[tuple[int, str, int], _Residues]]:
         """By model, then by chain. A protein is in one piece, wherever the file had its atoms."""
         records, atoms = self._source.records, self._atoms
+        # Molecules that were models stay so: they share chain names and numbers.
+        listed = records.listed_model if whole else None
         columns = [
-            *(records.model[kept], atoms.chain_of[kept], atoms.row_of[kept], records.piece[kept]),
+            *(
+                records.model[kept] if listed is None else listed,
+                atoms.chain_of[kept],
+                atoms.row_of[kept],
+                records.piece[kept],
+            ),
             _residue_numbers(records, kept),
             *(records.chain[kept], records.insertion_code[kept], records.residue_name[kept]),
             records.segment[kept],
@@ -138,10 +147,11 @@ class Converter:
     def _add_models(
         self,
         built: gemmi.Structure,
-        kept: Indices,
+        kept: Indices | None,
         b_values: Floats | None,
         segments: Sequence[str] | None,
     ) -> None:
+        whole, kept = kept is None, self._chosen(kept)
         records, header, ids = self._source.records, self._header, kept.tolist()
         xyz = records.xyz(kept).tolist()
         b_factors = (records.b_factors(kept) if b_values is None else b_values[kept]).tolist()
@@ -160,7 +170,7 @@ class Converter:
                 if ids[at] in header.anisotropy:
                     copy.aniso = gemmi.SMat33f(*header.anisotropy[ids[at]])
 
-        for parts in self._grouped(kept).values():
+        for parts in self._grouped(kept, whole).values():
             model = built.add_model(gemmi.Model(len(built) + 1))
             for (protein, chain_name, _), residues in parts.items():
                 chain = model.add_chain(gemmi.Chain(chain_name), unique_name=False)

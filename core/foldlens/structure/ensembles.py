@@ -35,6 +35,7 @@ def join_molecules(source: Source) -> Source:
     joined = replace(
         records,
         model=np.zeros_like(records.model),
+        listed_model=records.model,
         piece=records.piece + records.model,
         molecule_starts=np.union1d(records.molecule_starts, starts),
     )

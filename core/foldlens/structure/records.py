@@ -59,6 +59,8 @@ class AtomRecords:
     """How many columns a long name or number has pushed a PDB line's coordinates to the right."""
     molecule_starts: Indices
     """The records at which the file itself starts another molecule, whatever the chain's name."""
+    listed_model: Indices | None = None
+    """The file's own models, where they hold different molecules and `model` takes them as one."""
 
     def xyz(self, records: Indices) -> Floats:
         """The coordinates of some records."""
