@@ -70,6 +70,10 @@ class Converter:
         if block.find_value("_pdbx_database_status.entry_id"):  # the dictionary demands a status
             status = block.get_mmcif_category("_pdbx_database_status.")
             block.set_mmcif_category("_pdbx_database_status.", {**status, "status_code": [None]})
+        if len(built) > 1:  # gemmi lists only the first model's molecules
+            owners = {label: each.name for each in built.entities for label in each.subchains}
+            labels = {"id": list(owners), "entity_id": list(owners.values())}
+            block.set_mmcif_category("_struct_asym.", labels)
         if any(names.values()):
             entities = block.get_mmcif_category("_entity.")
             entities["pdbx_description"] = [names[each] or None for each in entities["id"]]
