@@ -167,7 +167,8 @@ def _whole(query: Chain, target: Chain, seed: DomainPair | None) -> DomainPair:
     ours, theirs = (ChainDomain(each, Partition.whole(len(each)), 0) for each in (query, target))
     if seed and (len(seed.query.rows), len(seed.target.rows)) == (len(query), len(target)):
         return DomainPair(ours, theirs, seed.fit)
-    fit = superpose(query.ca, target.ca, query.sequence, target.sequence, seed and seed.rows)
+    rows = seed.rows if seed else None
+    fit = superpose(query.ca, target.ca, query.sequence, target.sequence, rows)
     return DomainPair(ours, theirs, fit)
 
 

@@ -159,7 +159,7 @@ def _in_paired_chains(
     totals = np.add.reduceat(best, np.unique(ours, return_index=True)[1], axis=0)
     paired = np.zeros(totals.shape, bool)
     paired[tuple(np.transpose(_greedy(totals)))] = True
-    return paired[np.ix_(ours, theirs)]
+    return np.asarray(paired[np.ix_(ours, theirs)])
 
 
 def _greedy(gains: Floats) -> list[tuple[int, int]]:
