@@ -22,6 +22,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from foldlens.domains.chopping import parse_chopping
+from foldlens.export.comparison import aligned_fasta
 from foldlens.search.superposition import superpose, warm_up
 from foldlens.structure.reading import read_structure
 
@@ -58,9 +59,14 @@ def trace(corpus, row):
     return chain.ca[parse_chopping(row["chopping"], chain).rows(0)]
 
 
-def tm_align(*traces):
-    """Its two TM-scores, aligned length and RMSD, and its seconds."""
+def tm_align(*traces, pairs=None):
+    """Its two TM-scores, aligned length and RMSD, and its seconds. It keeps any pairs given."""
     with tempfile.TemporaryDirectory() as folder:
+        given = []
+        if pairs is not None:
+            records = aligned_fasta("ab", ["A" * len(ca) for ca in traces], pairs)
+            Path(folder, "pairs").write_text("".join(records))
+            given = ["-I", "pairs"]
         for name, ca in zip("ab", traces, strict=True):
             lines = (
                 f"ATOM  {i:5}  CA  ALA A{i:4}    {x:8.3f}{y:8.3f}{z:8.3f}\n"
@@ -68,7 +74,7 @@ def tm_align(*traces):
             )
             Path(folder, name).write_text("".join(lines))
         clocks = [sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
-        for command in (["TMalign", "-v"], ["TMalign", "a", "b"]):
+        for command in (["TMalign", "-v"], ["TMalign", "a", "b", *given]):
             output = subprocess.check_output(command, cwd=folder, text=True)
             clocks.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
     scores = re.findall(r"TM-score= ([\d.]+)", output)
@@ -81,6 +87,12 @@ def ours(query, target):
     found = superpose(query, target, "A" * len(query), "A" * len(target))
     seconds = time.process_time() - start
     return [found.tm_score, found.target_tm_score, len(found.pairs), found.rmsd, seconds]
+
+
+def rescored(query, target):
+    """How far TM-align's score for our alignment is from ours."""
+    found = superpose(query, target, "A" * len(query), "A" * len(target))
+    return abs(tm_align(query, target, pairs=found.pairs)[0] - found.tm_score)
 
 
 def prepared(corpus, split, count, cache):
@@ -126,7 +138,11 @@ def main():
     kinds, traces, theirs = prepared(options.corpus, options.split, options.pairs, options.cache)
     warm_up()
     with threadpool_limits(1):
-        report(kinds, theirs, np.array(list(map(ours, traces[::2], traces[1::2]))))
+        found = np.array(list(map(ours, traces[::2], traces[1::2])))
+    report(kinds, theirs, found)
+    higher = np.flatnonzero(found[:, 0] > theirs[:, 0] + 0.05)
+    error = max((rescored(*traces[2 * i : 2 * i + 2]) for i in higher), default=0)
+    print(f"Given our {len(higher)} higher alignments, TM-align scores them within {error:.4f}")
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ _REFINING = (
     _Round(4, 1, 1, 0.0, 0.4, 2),
     _Round(1, 1, 1, 0.0, 0.15, 2),
 )
+_SMALL, _WIDER = 120, 2  # small traces are cheap, and have many motions that score alike
 _FEWEST_ROWS = 16  # that a stride may leave
 _FRAGMENTS = (12, 24, 48)  # residues
 _PLACES, _MATCHES = 11, 4  # for each size: fragments of the short trace, and matches of each
@@ -65,7 +66,8 @@ def _improve(
     column_stride = min(plan.column_stride, row_stride)
     rows, columns = short[::row_stride].copy(), long[::column_stride].copy()
     by_axis, step = columns.T.astype(np.float32, order="C"), row_stride // column_stride
-    motions = _distinct(motions[: 3 * plan.motions], short)[: plan.motions]
+    count = plan.motions * (_WIDER if len(short) * len(long) <= _SMALL**2 else 1)
+    motions = _distinct(motions[: 3 * count], short)[:count]
     tables, scores = scratch(len(rows), len(columns), step), np.empty(len(motions))
     partners = np.empty((len(motions), len(rows)), np.intp)
     scale += plan.slack
