@@ -12,7 +12,7 @@ from foldlens.structure.records import Source
 
 PREDICTORS = re.compile(
     r"alphafold|colabfold|esmfold|openfold|omegafold|rosettafold|boltz\b|chai-1|plddt"
-    r"|protenix|alphalink|uni-fold",
+    r"|protenix|alphalink|uni-fold|swiss-model",
     re.IGNORECASE,
 )
 NOT_PLDDT = "THE B COLUMN IS NOT PLDDT"
@@ -22,7 +22,7 @@ _NEIGHBOURHOOD = 12.0  # Å
 _MOST_SAMPLED = 200
 _CORE_NEIGHBOURS = 25
 # A logistic regression on `Profile.measures`; tests/benchmarks/b_column.py fits it.
-_WEIGHTS, _INTERCEPT = (8.0, -1.6, 12.2, -4.2), -6.4
+_WEIGHTS, _INTERCEPT = (8.2, -1.5, 12.5, -4.4), -6.6
 _HINT = 4.0
 """The log-odds that a header, a note or a PAE file is worth: clear values outweigh it."""
 
@@ -117,4 +117,4 @@ def _is_by_residue(chain: Chain) -> bool:
 
 
 def _standardised(values: Floats | Indices) -> Floats:
-    return (values - values.mean()) / (values.std() if np.ptp(values) else np.inf)
+    return np.asarray((values - values.mean()) / (values.std() if np.ptp(values) else np.inf))

@@ -8,22 +8,22 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
-from gemmi import cif
 from numpy.typing import NDArray
 
-from foldlens.base.arrays import Indices
+from foldlens.base.arrays import Indices, Texts
 from foldlens.base.files import check_size
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import is_standard
 from foldlens.structure.chain import Chain, as_text
 from foldlens.structure.companions import is_pairwise_table
-from foldlens.structure.readers.mmcif import atom_block, read_document
+from foldlens.structure.readers.cif_tables import CifTables
 from foldlens.structure.records import AtomRecords, Source
 from foldlens.structure.residues import residue_runs
 
 Matrix = NDArray[np.float32]
 
 _PAIRWISE = "_ma_qa_metric_local_pairwise."
+_LABEL = ("label_asym_id", "label_seq_id")
 _JSON_KEYS = ("predicted_aligned_error", "pae", "token_pair_pae")
 _ARRAY_ERRORS = (ValueError, TypeError, KeyError, OSError, EOFError, MemoryError)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError)
@@ -134,44 +134,34 @@ def _from_modelcif(
     data: bytes, name: str, source: Source, chains: Sequence[Chain]
 ) -> Matrix | None:
     """ModelCIF lists each pair of residues by their `label_` names."""
-    if source.format != "mmcif":
+    if source.tables is None:
         raise FoldlensError(f"{name} names residues as only an mmCIF model does")
-    atoms = atom_block(read_document(source.text))
-    try:
-        block = atoms if data is source.text else read_document(data)[0]
-    except FoldlensError as error:
-        raise FoldlensError(f"{name} cannot be read: {error}") from error
-    metrics = {
-        row[0]
-        for each in (block, atoms)
-        for row in each.find("_ma_qa_metric.", ["id", "?type", "?name"])
-        if re.search(r"\bPAE\b|aligned.error", " ".join(row), re.IGNORECASE)
-    }
-    if not metrics:
-        return None
     origins = [(len(chain), chain.origin) for chain in chains]
     records = np.concatenate([origin.run_starts[:size] for size, origin in origins if origin])
-    sites = atoms.find("_atom_site.", ["label_asym_id", "label_seq_id", "?pdbx_PDB_model_num"])
-    lines = source.records.line[records].tolist()
-    row_of = {(sites[at][0], sites[at][1]): row for row, at in enumerate(lines)} if sites else {}
-
-    def column(tag: str) -> cif.Column:
-        return block.find_values(_PAIRWISE + tag)
-
-    def rows(side: int) -> Indices:
-        labels = zip(column(f"label_asym_id_{side}"), column(f"label_seq_id_{side}"), strict=True)
-        return np.array([row_of.get(label, -1) for label in labels], dtype=np.intp)
-
+    lines = source.records.line[records]
     matrix = np.full((len(lines), len(lines)), np.nan, dtype=np.float32)
     try:
-        first, second = rows(1), rows(2)
-        kept = (first >= 0) & (second >= 0) & np.isin(list(column("metric_id")), list(metrics))
-        models = np.array(list(column("model_id")))
-        if len(models) and (models != models[0]).any():
-            kept &= models == sites[lines[0]].get(2)
-        values = np.array([cif.as_number(each) for each in column("metric_value")])
-        matrix[first[kept], second[kept]] = values[kept]
-    except (ValueError, IndexError) as error:
+        tables = source.tables if data is source.text else CifTables(data)
+        metrics = [
+            metric.encode()
+            for each in (tables, source.tables)
+            for tag in ("type", "name")
+            for metric, words in each.rows("_ma_qa_metric.", "id", tag)
+            if re.search(r"\bPAE\b|aligned.error", words, re.IGNORECASE)
+        ]
+        if not metrics:
+            return None
+        sites = source.tables.columns("_atom_site.", [*_LABEL, "pdbx_PDB_model_num"])
+        sites = {tag: column[lines] for tag, column in sites.items()}
+        tags = [tag + side for tag in _LABEL for side in ("_1", "_2")]
+        pairs = tables.columns(_PAIRWISE, [*tags, "model_id", "metric_id", "metric_value"])
+        own = _labels(sites, "")
+        first, second = (_places(_labels(pairs, side), own) for side in ("_1", "_2"))
+        kept = (first >= 0) & (second >= 0) & np.isin(pairs["metric_id"], metrics)
+        if "model_id" in pairs and (pairs["model_id"] != pairs["model_id"][0]).any():
+            kept &= pairs["model_id"] == sites["pdbx_PDB_model_num"][0]
+        matrix[first[kept], second[kept]] = pairs["metric_value"][kept].astype(np.float32)
+    except (FoldlensError, ValueError, KeyError) as error:
         raise FoldlensError(f"{name} has a damaged table of PAE") from error
     # Some depositors list only one triangle, or leave the diagonal out.
     matrix = np.where(np.isnan(matrix), matrix.T, matrix)
@@ -179,3 +169,15 @@ def _from_modelcif(
     if not np.isfinite(matrix).all():
         raise FoldlensError(f"{name} does not give the PAE of all {len(lines)} residues")
     return matrix
+
+
+def _labels(columns: dict[str, Texts], side: str) -> Texts:
+    chain, number = (columns[tag + side] for tag in _LABEL)
+    return np.strings.add(np.strings.add(chain, b" "), number)
+
+
+def _places(labels: Texts, among: Texts) -> Indices:
+    """Where each label is, or -1."""
+    order = np.argsort(among)
+    places = order[np.searchsorted(among[order], labels).clip(max=len(among) - 1)]
+    return np.where(among[places] == labels, places, -1)
