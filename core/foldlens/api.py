@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldlens.analysis.chain import MANUAL, WHOLE, ChainAnalysis
 from foldlens.analysis.comparison import Comparison, compare_structures
@@ -15,7 +15,12 @@ from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
+from foldlens.structure.confidence import BColumn
+from foldlens.structure.prediction import PaeChoice
 from foldlens.structure.reading import Structure, from_biopython, read_structure
+
+if TYPE_CHECKING:
+    from foldlens.analysis.interfaces import Interface
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,14 @@ class Analysis:
 
     structure: Structure
     chains: Mapping[str, ChainAnalysis]
+
+    def interfaces(self, cutoff: float | None = None) -> "list[Interface]":
+        """The pairs of domains that touch, of which at least one is in a chosen chain."""
+        from foldlens.analysis.interfaces import analysed_interfaces  # SciPy is slow to import
+        from foldlens.network.contacts import TOUCHING
+
+        chosen = list(self.chains.values())
+        return analysed_interfaces(self.structure, chosen, TOUCHING if cutoff is None else cutoff)
 
     def export(self, path: str | Path, **options: Any) -> list[Path]:
         """Write the format that the extension names. The options are those of ExportOptions."""
@@ -55,15 +68,25 @@ class StructureComparison(Comparison):
         export_superposed(self.target, self.motion, self.query, path, overwrite)
 
 
-def read(source: object) -> Structure:
-    """Read a file, or a `Bio.PDB` structure, model or chain."""
-    if isinstance(source, Structure):
-        return source
+def read(source: object, *, b_column: str | None = None, pae: PaeChoice = True) -> Structure:
+    """Read a file, or a `Bio.PDB` structure, model or chain.
+
+    `b_column` says what that column holds. `pae` names a PAE file, or is False for none.
+    """
+    meanings = {each.lower(): each for each in BColumn}
+    if b_column is not None and b_column.lower() not in meanings:
+        raise FoldlensError(f"The B column can be {', '.join(BColumn)}, not {b_column}.")
+    meaning = None if b_column is None else meanings[b_column.lower()]
     if hasattr(source, "get_full_id"):
-        return from_biopython(source)
-    if not isinstance(source, str | PathLike):
+        source = from_biopython(source)
+    if isinstance(source, Structure):
+        if meaning is None and pae is True:
+            return source
+        structure = source.reread(b_column=meaning or source.b_column, pae=pae)
+    elif isinstance(source, str | PathLike):
+        structure = read_structure(Path(source), b_column=meaning, pae=pae)
+    else:
         raise TypeError(f"Expected a path or a Bio.PDB object, not {type(source).__name__}.")
-    structure = read_structure(Path(source))
     for refusal in structure.refusals:
         warnings.warn(refusal, stacklevel=2)
     return structure

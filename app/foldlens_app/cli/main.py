@@ -19,6 +19,7 @@ COMMANDS = {
     "classify": "give each domain its CATH and SCOPe class",
     "export": "write an annotated structure, a table, a script or a report",
     "compare": "superpose two structures, domain by domain",
+    "interfaces": "list the domains that touch, within and across chains",
     "score": "compare choppings with a reference table",
     "features": "compute NETPCLASS feature vectors",
     "train": "train a classifier on labelled structures",
@@ -79,7 +80,7 @@ def _run_command(name: str, arguments: list[str]) -> int:
 
 
 def _window_parser() -> argparse.ArgumentParser:
-    listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="foldlens",
         usage="foldlens [FILE|ID ...]\n       foldlens COMMAND ...",

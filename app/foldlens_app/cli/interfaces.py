@@ -1,0 +1,32 @@
+"""`foldlens interfaces`: a row for each pair of domains that touch."""
+
+import argparse
+
+from foldlens.analysis.interfaces import COLUMNS
+from foldlens.batch.interfaces import InterfaceRows
+from foldlens.batch.work import Settings
+from foldlens.errors import FoldlensError
+from foldlens.network.contacts import TOUCHING, check_cutoff
+from foldlens_app.cli.options import add_input_arguments, add_table_argument
+from foldlens_app.cli.running import write_rows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument(
+        "--cutoff",
+        type=float,
+        default=TOUCHING,
+        metavar="Å",
+        help=f"between the heavy atoms of two residues that touch (default: {TOUCHING})",
+    )
+    add_table_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        check_cutoff(args.cutoff)
+    except FoldlensError as error:
+        args.bad_usage(str(error))
+    settings = Settings(args.chain, args.k, args.method, job=InterfaceRows(args.cutoff))
+    return write_rows(args, settings, COLUMNS)
