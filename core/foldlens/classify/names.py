@@ -6,6 +6,7 @@ from foldlens.classify.schemes import scheme_named
 from foldlens_resources import ROOT
 
 FOLDER = ROOT / "names"
+LONGEST = 72
 
 
 def familiar_name(scheme: str, code: str) -> str:
