@@ -22,7 +22,8 @@ from foldlens.classify.names import FOLDER, LONGEST
 _SHORT = 52
 _SAME_RESIDUES = 0.7
 _PLACE_IN_ENTRY = re.compile(
-    r"[;,.]?\s*\b([Cc]hains?\b[: ]*[A-Z0-9]?\s*([,;.]|$)|(subunit [A-Z]\b|[Dd]omains? (\d|I+\b))).*|;.*"
+    r"[;,.]?\s*\b([Cc]hains?\b[: ]*[A-Z0-9]?\s*([,;.]|$)|"
+    r"(subunit [A-Z]\b|[Dd]omains? (\d|I+\b))).*|;.*"
 )
 _SAYS_NOTHING = re.compile(
     r"hypothetical|uncharacteri[sz]ed|unknown function|predicted|structural genomics|"
