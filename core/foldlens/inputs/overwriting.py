@@ -71,6 +71,8 @@ def _precious(path: Path, coordinates: bool) -> str:
             start = stream.read(_PEEK_BYTES)
     except (OSError, ValueError):  # writing it will say what is wrong
         return ""
+    if start.startswith((b"foldlens library ", b"foldlens batch ")):
+        return "is a library or a saved batch"
     real = Path(os.path.realpath(path))
     name = _COMPRESSED.sub("", real.name.lower())
     if holds_structure(start) or (len(start) >= _ATOM_LINE_BYTES and is_structure_file(str(real))):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.search.encoder import FOLDER, Encoding
-from foldlens.search.geometry import BLOCK
+from foldlens.search.geometry import AMINO_ACIDS, BLOCK
 
 CODEBOOK_FILE = "codebook.npz"
 ARRAYS = ("lengths", "embeddings", "descriptors", "letters", "contacts")
@@ -112,6 +112,11 @@ class Entries:
         """An entry's letter codes, but for up to three that fill no block."""
         first = self.first_blocks[entry]
         return self.letters[first : first + self.block_counts[entry]].ravel()
+
+    def sequence(self, entry: int) -> str:
+        """With X for what its blocks do not tell."""
+        letters = "".join(f"{AMINO_ACIDS}X"[code] for code in self.letters_of(entry).tolist())
+        return letters.ljust(self.lengths[entry], "X")
 
 
 def as_bytes(vectors: Floats) -> NDArray[np.int8]:

@@ -16,7 +16,6 @@ from foldlens.classify.models import BUILT_IN
 from foldlens.classify.names import familiar_name
 from foldlens.classify.schemes import SCHEMES
 from foldlens.search.encoder import FOLDER, MAX_RESIDUES, Encoder, Encoding
-from foldlens.search.geometry import AMINO_ACIDS
 from foldlens.search.matching import Matches, match
 from foldlens.structure.chain import Chain
 
@@ -110,9 +109,7 @@ class BuiltinClassifier:
         """Pairs of rows of a domain and of a known one, and the known one's sequence."""
         entries, entry = self.library.entries, self.library.entry_named(identifier)
         query = self._encoder.encode(domain.ca, domain.sequence)
-        letters = "".join(f"{AMINO_ACIDS}X"[code] for code in entries.letters_of(entry).tolist())
-        pairs = match(entries, query, np.array([entry])).pairs(0)
-        return pairs, letters.ljust(entries.lengths[entry], "X")
+        return match(entries, query, np.array([entry])).pairs(0), entries.sequence(entry)
 
     def _answer(self, index: int, reading: Reading) -> Answer:
         scheme, evidence = SCHEMES[index], reading.evidence

@@ -1,0 +1,43 @@
+"""What `index`, `search` and `cluster` share: domains from files, tables and libraries."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+from foldlens.analysis.chain import WHOLE
+from foldlens.batch.domain_inputs import gather_inputs
+from foldlens.batch.work import ItemResult, Settings
+from foldlens.inputs.items import Item
+from foldlens_app.cli import options
+from foldlens_app.cli.running import Batch
+
+
+def add_domain_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_input_arguments(parser)
+    parser.add_argument("--whole", action="store_true", help="take each chain as one domain")
+    parser.epilog = (
+        "A PATH may also be a table with the column file, and any of chain, chopping and label."
+    )
+
+
+def domain_inputs(args: argparse.Namespace) -> tuple[Settings, list[Item], list[Path]]:
+    """How to split, what to split, and the libraries among the paths."""
+    if args.whole and (args.method or args.k not in (None, 1)):
+        args.bad_usage("--whole does not split, so it takes neither -k nor --method")
+    if not args.paths and not args.list:
+        args.bad_usage("give at least one PATH, or --list")
+    settings = Settings(args.chain, args.k, WHOLE if args.whole else args.method)
+    return settings, *gather_inputs(args.paths, args.list)
+
+
+class Runner:
+    """Runs the engine for the library's code, and keeps the exit status."""
+
+    def __init__(self, args: argparse.Namespace, journal: Path | None) -> None:
+        self._args, self._journal = args, journal
+        self.status = 0
+
+    def __call__(self, items: list[Item], settings: Settings) -> Iterator[tuple[Item, ItemResult]]:
+        batch = Batch(self._args, settings, items)
+        yield from batch.results(self._journal if len(items) > 1 else None)
+        self.status = batch.status
