@@ -20,6 +20,7 @@ from foldlens.structure.prediction import PaeChoice
 from foldlens.structure.reading import Structure, from_biopython, read_structure
 
 if TYPE_CHECKING:
+    from foldlens.analysis.construct_facts import ConstructFacts
     from foldlens.analysis.interfaces import Interface
 
 
@@ -44,6 +45,36 @@ class Analysis:
         from foldlens.export.writing import export
 
         return export(self.structure, list(self.chains.values()), path, ExportOptions(**options))
+
+    def export_diagram(self, path: str | Path, *others: "Analysis", **options: Any) -> Path:
+        """The domain diagram, with other proteins below it to the same scale."""
+        from foldlens.export.options import ExportOptions
+        from foldlens.export.writing import export_diagram
+
+        results = [(each.structure, list(each.chains.values())) for each in (self, *others)]
+        return export_diagram(results, path, ExportOptions(**options))
+
+    def constructs(
+        self, *wanted: str, chain: str | None = None, series: bool = False
+    ) -> "Constructs":
+        """One for each domain, or for each of `wanted`: `"D2"`, `"D1+D2"` or `"25-180"`."""
+        from foldlens.analysis.construct_facts import design_constructs
+
+        keys = list(self.chains) if chain is None else [self.structure.chain(chain).key]
+        if not set(keys) <= set(self.chains) or (wanted and len(keys) > 1):
+            raise FoldlensError(f"Choose one of the chains analysed: {', '.join(self.chains)}.")
+        made = (
+            design_constructs(self.chains[x], self.structure.path, wanted, series) for x in keys
+        )
+        return Constructs(each for own in made for each in own)
+
+
+class Constructs(list["ConstructFacts"]):
+    def export(self, path: str | Path, overwrite: bool = False) -> Path:
+        """As `.fasta` or `.tsv`."""
+        from foldlens.export.constructs import export_constructs
+
+        return export_constructs(self, path, overwrite)
 
 
 class StructureComparison(Comparison):

@@ -1,8 +1,10 @@
 """`foldlens export`: one structure to a file, or many to a folder."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
+from foldlens.analysis.chain import ChainAnalysis
 from foldlens.batch.folder_export import FolderExport
 from foldlens.batch.work import Settings, analyse_item
 from foldlens.errors import FoldlensError
@@ -10,6 +12,7 @@ from foldlens.export.options import BValues, ExportOptions, Format
 from foldlens.export.writing import export, export_diagram
 from foldlens.inputs.items import Item, read_item
 from foldlens.inputs.overwriting import check_output
+from foldlens.structure.reading import Structure
 from foldlens_app.cli import options
 from foldlens_app.cli.running import export_folder, gather_items, protect_inputs, say
 
@@ -106,17 +109,29 @@ def _draw_together(
         args.bad_usage(f"a diagram holds {_MOST_DRAWN} structures: try -o FOLDER --format svg")
     protect_inputs(args, items, settings)
     check_output(args.output, overwrite=args.overwrite)
-    results, status = [], 0
+    results: list[tuple[Structure, list[ChainAnalysis]]] = []
+    status = analyse_each(items, settings, lambda _, a, b: results.append((a, b)))
+    if results:
+        export_diagram(results, args.output, chosen)
+    return status
+
+
+def analyse_each(
+    items: list[Item],
+    settings: Settings,
+    use: Callable[[Item, Structure, list[ChainAnalysis]], object],
+) -> int:
+    """In this process, for results that are needed whole. Gives the exit status."""
+    status = 0
     for item in items:
+        problems: list[str] = []
         try:
             structure = read_item(item)
             analyses, problems = analyse_item(item, structure, settings)
-            results.append((structure, analyses))
+            use(item, structure, analyses)
         except FoldlensError as error:
-            problems = [str(error)]
+            problems.append(str(error))
         for problem in problems:
             say(problem)
             status = 1
-    if results:
-        export_diagram(results, args.output, chosen)
     return status

@@ -18,6 +18,7 @@ COMMANDS = {
     "domains": "split chains into domains",
     "classify": "give each domain its CATH and SCOPe class",
     "export": "write an annotated structure, a table, a script or a report",
+    "constructs": "suggest constructs to express, with their mass, pI and sequence",
     "compare": "superpose two structures, domain by domain",
     "interfaces": "list the domains that touch, within and across chains",
     "score": "compare choppings with a reference table",

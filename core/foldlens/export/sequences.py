@@ -61,10 +61,13 @@ def fasta(name: str, parts: Sequence[Stretch], about: str = "") -> str:
     return "".join(records)
 
 
+def fasta_name(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name)
+
+
 def fasta_record(name: str, description: str, sequence: str) -> str:
-    identifier = re.sub(r"[^\w.-]", "_", name)
     lines = (sequence[at : at + _LINE] for at in range(0, len(sequence), _LINE))
-    return "\n".join([f">{identifier} {one_line(description)}", *lines, ""])
+    return "\n".join([f">{fasta_name(name)} {one_line(description)}", *lines, ""])
 
 
 def clipboard_text(name: str, parts: Sequence[Stretch]) -> str:

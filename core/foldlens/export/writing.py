@@ -55,7 +55,7 @@ def export(
     check_targets(structure, paths, options)
     contents = _contents(structure, analyses, Path(path), options)
     for target, content in zip(paths, contents, strict=True):
-        _write(target, content)
+        write_content(target, content)
     if options.per_domain:
         for earlier in _outdated(structure, analyses, Path(path), paths, options):
             remove_file(earlier)
@@ -71,7 +71,7 @@ def export_diagram(results: Results, path: str | Path, options: ExportOptions = 
     for structure, analyses in results:
         _check_analyses(structure, analyses)
         check_targets(structure, [path], options)
-    _write(path, domain_diagram(results, options.plddt))
+    write_content(path, domain_diagram(results, options.plddt))
     return path
 
 
@@ -244,7 +244,8 @@ def _table(chains: list[reports.ChainReport]) -> str:
     return format_table(reports.classify_columns(models), rows)
 
 
-def _write(path: Path, content: str | bytes) -> None:
+def write_content(path: Path, content: str | bytes) -> None:
+    """Compressed, if the name asks for that."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     write_file(path, gzip.compress(data, 6, mtime=0) if _is_gzip(path) else data)
 
