@@ -1,6 +1,7 @@
 """The bundle's entry point."""
 
 import multiprocessing
+import os
 import runpy
 import sys
 
@@ -16,7 +17,8 @@ if __name__ == "__main__":
         case ["--multiprocessing-fork", handle] if handle.isdigit():  # the same, on Windows
             from joblib.externals.loky.backend import popen_loky_win32
 
-            popen_loky_win32.main(int(handle))
+            # The handle is the parent's, and a frozen worker's command line does not name it.
+            popen_loky_win32.main(int(handle), os.getppid())
         case _:
             multiprocessing.freeze_support()
             from foldlens_app.cli.main import main

@@ -145,9 +145,7 @@ def test_a_foldcomp_database_is_an_archive(examples, tmp_path):
     with foldcomp.open(str(tmp_path / "db")) as database:
         assert len(database) == 2
     items = find_items([str(tmp_path)])
-    assert [
-        (item.name, foldcomp.decompress(read_content(item.file))[1].count(" CA ")) for item in items
-    ] == [
+    assert [(item.name, len(read_item(item).chain())) for item in items] == [
         ("short", 30),
         ("long", 50),
     ]

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_input_arguments(parser)
     parser.add_argument("--whole", action="store_true", help="take each chain as one domain")
     options.add_model_argument(parser)
+    options.add_plddt_argument(parser)
     parser.add_argument(
         "--json",
         action="store_true",
@@ -30,7 +31,9 @@ def run(args: argparse.Namespace) -> int:
     models = options.chosen_models(args)
     method = WHOLE if args.whole else args.method
     as_json = args.json or (args.output is not None and args.output.suffix.lower() == ".json")
-    settings = Settings(args.chain, args.k, method, models, ranked=as_json)
+    settings = Settings(
+        args.chain, args.k, method, models, ranked=as_json, min_plddt=args.min_plddt
+    )
 
     def table(reports: Iterable[ChainReport]) -> Iterator[str]:
         yield format_row(classify_columns(len(models) - 1))

@@ -6,17 +6,19 @@ from collections.abc import Iterable, Iterator
 from foldlens.base.tables import format_row
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.export.reports import DOMAINS_COLUMNS, domains_row
-from foldlens_app.cli.options import add_input_arguments, add_table_argument
+from foldlens_app.cli.options import add_input_arguments, add_plddt_argument, add_table_argument
 from foldlens_app.cli.running import write_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
+    add_plddt_argument(parser)
     add_table_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    return write_table(args, Settings(args.chain, args.k, args.method), _table)
+    settings = Settings(args.chain, args.k, args.method, min_plddt=args.min_plddt)
+    return write_table(args, settings, _table)
 
 
 def _table(results: Iterable[ItemResult]) -> Iterator[str]:

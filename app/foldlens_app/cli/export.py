@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foldlens.analysis.chain import ChainAnalysis
 from foldlens.batch.folder_export import FolderExport
-from foldlens.batch.work import Settings, analyse_item
+from foldlens.batch.work import Settings, analyse_item, notes_on
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues, ExportOptions, Format
 from foldlens.export.writing import export, export_diagram
@@ -21,7 +21,7 @@ _EXTENSIONS = [each.extensions[0][1:] for each in Format]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_input_arguments(parser)
+    options.add_input_arguments(parser, b_column="--input-b-column")
     options.add_model_argument(parser)
     add = parser.add_argument_group("output").add_argument
     add(
@@ -93,8 +93,8 @@ def _export_one(args: argparse.Namespace, settings: Settings, chosen: ExportOpti
     protect_inputs(args, [] if args.replace_input else [item], settings)
     structure = read_item(item)
     analyses, problems = analyse_item(item, structure, settings)
-    for problem in problems:
-        say(problem)
+    for message in (*notes_on(item), *problems):
+        say(message)
     if analyses:
         written = export(structure, analyses, args.output, chosen)
         if written != [args.output]:

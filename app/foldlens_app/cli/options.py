@@ -1,19 +1,25 @@
-"""The arguments that `domains`, `classify` and `export` share."""
+"""The arguments that the commands over many structures share."""
 
 import argparse
 from pathlib import Path
 
 from foldlens.classify.models import BUILT_IN, PAPER
 from foldlens.domains.methods import METHODS
+from foldlens.errors import FoldlensError
+from foldlens.export.options import ExportOptions, Format
+from foldlens.inputs.items import Reading
+from foldlens.structure.confidence import BColumn
+
+_B_COLUMNS = {each.lower(): each for each in BColumn}
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+def add_input_arguments(parser: argparse.ArgumentParser, b_column: str = "--b-column") -> None:
     """What to read, how to split it, and on how many cores."""
     parser.add_argument(
         "paths",
         nargs="*",
         metavar="PATH",
-        help="a structure, a folder, a tar or zip archive, or a PDB or UniProt identifier",
+        help="a structure, folder, archive or Foldcomp database, or a PDB or UniProt identifier",
     )
     parser.add_argument(
         "--list",
@@ -31,6 +37,22 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         choices=METHODS,
         help="the domain parser (default: auto, but an annotated file keeps its domains)",
     )
+    add = parser.add_argument_group("reading").add_argument
+    add(
+        "--ensemble-model",
+        type=at_least_one,
+        default=1,
+        metavar="N",
+        help="of an NMR ensemble or a trajectory (default: 1)",
+    )
+    add(
+        b_column,
+        dest="b_holds",
+        type=str.lower,
+        choices=_B_COLUMNS,
+        help="what the input's B column holds (default: decided from the file's content)",
+    )
+    add("--pae", metavar="FILE|none", help="one model's PAE (default: the file beside each model)")
     workers = parser.add_mutually_exclusive_group()
     workers.add_argument(
         "--jobs", type=at_least_one, metavar="N", help="processes to use (default: every core)"
@@ -41,6 +63,21 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         help="run on this Dask cluster, or on the one of this scheduler file",
     )
     parser.set_defaults(bad_usage=parser.error)
+
+
+def chosen_reading(args: argparse.Namespace) -> Reading:
+    pae = args.pae is None or (args.pae.lower() != "none" and Path(args.pae).absolute())
+    return Reading(args.ensemble_model - 1, _B_COLUMNS.get(args.b_holds), pae)
+
+
+def add_plddt_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-plddt",
+        type=_plddt,
+        default=0,
+        metavar="X",
+        help="leave a prediction's residues below this pLDDT out of its choppings, e.g. at 70",
+    )
 
 
 def add_table_argument(parser: argparse.ArgumentParser) -> None:
@@ -79,6 +116,14 @@ def chosen_models(args: argparse.Namespace) -> tuple[str, ...]:
         args.bad_usage(f"choose either {BUILT_IN} or {PAPER}")
     own = [str(Path(model).absolute()) for model in args.model if model not in shipped]
     return shipped[0], *own
+
+
+def _plddt(text: str) -> float:
+    try:
+        ExportOptions(per_domain=True, min_plddt=float(text)).check(Format.PDB)
+    except (ValueError, FoldlensError) as error:
+        raise argparse.ArgumentTypeError(f"expected a pLDDT from 1 to 100, not {text!r}") from error
+    return float(text)
 
 
 def at_least_one(text: str) -> int:

@@ -21,11 +21,12 @@ from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.folder_export import FolderExport
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.errors import FoldlensError
-from foldlens.inputs.items import Item, protect_items
+from foldlens.inputs.items import Item, Reading, protect_items
 from foldlens.inputs.listing import Given, find_items
 from foldlens.inputs.lists import read_list
 from foldlens.inputs.overwriting import check_output
 from foldlens.structure.formats import is_structure_file
+from foldlens_app.cli.options import chosen_reading
 from foldlens_app.cli.streams import say as say
 
 Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
@@ -34,7 +35,14 @@ _NOT_TEXT = (*PACKED_ENDINGS, ".tgz", ".tar", ".zip", ".xlsx")
 
 
 def gather_items(args: argparse.Namespace) -> list[Item]:
-    return find_items(_given(args))
+    return read_as_chosen(args, find_items(_given(args)))
+
+
+def read_as_chosen(args: argparse.Namespace, items: list[Item]) -> list[Item]:
+    reading = chosen_reading(args)
+    if not isinstance(reading.pae, bool) and len({item.file for item in items}) > 1:
+        args.bad_usage("--pae FILE is for one structure: others find the file beside them")
+    return items if reading == Reading() else [replace(item, reading=reading) for item in items]
 
 
 def _given(args: argparse.Namespace) -> list[Given]:
@@ -89,9 +97,9 @@ class Batch:
         )
         try:
             for item, result in results:
-                for problem in result.problems:
-                    self._say(problem)
-                    self.status = 1
+                for message in (*result.notes, *result.problems):
+                    self._say(message)
+                self.status |= bool(result.problems)
                 yield item, result
         except KeyboardInterrupt:
             if journal:
@@ -130,12 +138,12 @@ def resumable(journal: Path) -> Iterator[Path]:
 
 def export_folder(args: argparse.Namespace, settings: Settings, target: FolderExport) -> int:
     """Export each input to a folder, and give the exit status."""
-    found = find_items(given := _given(args))
+    found = read_as_chosen(args, find_items(given := _given(args)))
     items = target.without_own_exports(found, [each.text for each in given])
     if earlier := len(found) - len(items):
         say(f"Not taken as inputs: {counted(earlier, 'earlier export')} in {args.output}.")
     batch = Batch(args, replace(settings, export=target), items)
-    with target.resumable(items, settings) as journal:
+    with target.resumable(items, (settings, chosen_reading(args))) as journal:
         deque(batch.results(journal), maxlen=0)
     return batch.status
 

@@ -10,8 +10,9 @@ from foldlens.base.output import make_folder
 from foldlens.batch.folder_export import FolderExport
 from foldlens.classify.models import load_classifier
 from foldlens.errors import FoldlensError, is_out_of_memory
-from foldlens.export.reports import ChainReport, report_chain
+from foldlens.export.reports import ChainReport, report_structure
 from foldlens.inputs.items import Item, Preloaded, read_item
+from foldlens.structure.fetch import coverage_note
 from foldlens.structure.reading import Structure
 
 Job = Callable[[Item, Structure, Sequence[ChainAnalysis]], Any]
@@ -35,6 +36,8 @@ class Settings:
     ranked: bool = False
     export: FolderExport | None = None
     job: Job | None = None
+    min_plddt: float = 0
+    """Reports leave out residues below this."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class ItemResult:
     written: list[str] = field(default_factory=list)
     data: Any = None
     """What the job gave. From a journal, tuples come back as lists."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know, though nothing failed."""
 
 
 def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) -> ItemResult:
@@ -63,7 +68,10 @@ def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) 
         structure = read_item(item, preloaded)
         analyses, problems = analyse_item(item, structure, settings)
         result.problems.extend(problems)
-        result.chains.extend(report_chain(item.file, each, settings.ranked) for each in analyses)
+        result.chains = report_structure(
+            item.file, structure, analyses, settings.ranked, settings.min_plddt
+        )
+        result.notes = notes_on(item)
         if settings.export and analyses:
             from foldlens.export.writing import export
 
@@ -83,6 +91,11 @@ def process(item: Item, settings: Settings, preloaded: Preloaded | None = None) 
         reason = ": there is not enough memory" if is_out_of_memory(error) else f" ({error!r})"
         result.problems.append(f"{item.file} could not be analysed{reason}.")
     return result
+
+
+def notes_on(item: Item) -> list[str]:
+    """For an item that has been read: whether its download holds only a part of the protein."""
+    return [note] if item.identifier and (note := coverage_note(item.identifier)) else []
 
 
 def analyse_item(

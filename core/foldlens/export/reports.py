@@ -1,18 +1,34 @@
 """Results as plain data, and the tables and JSON that are made from it."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, TypedDict
+
+import numpy as np
 
 from foldlens import __version__
 from foldlens.analysis.chain import ChainAnalysis, Domain
 from foldlens.base.text import UniqueNames
 from foldlens.classify.answer import Answer, ClassProbability
 from foldlens.classify.schemes import SCHEMES
+from foldlens.domains.chopping import format_chopping
+from foldlens.domains.partition import UNASSIGNED, Partition
+from foldlens.export.options import ExportOptions
+from foldlens.structure.reading import Structure
 
 JSON_FORMAT_VERSION = 1
-DOMAINS_COLUMNS = ("file", "chain", "residues", "domains", "chopping", "confidence", "chain_key")
+DOMAINS_COLUMNS = (
+    "file",
+    "chain",
+    "residues",
+    "domains",
+    "chopping",
+    "confidence",
+    "chain_key",
+    "b_column",
+    "pae",
+)
 _SCHEME_COLUMNS = ("", "_name", "_probability", "_best")
 _LAST_COLUMNS = ("residues", "chain_key", "name", "plddt", "status")
 _MODEL_COLUMNS = ("", "_probability", "_best")
@@ -59,7 +75,48 @@ class ChainReport(TypedDict):
     method: str
     chopping: str
     confidence: float | None
+    b_column: str
+    """What the file's B column was taken for."""
+    pae: str
+    """Where the PAE came from, if there is any."""
     domains: list[DomainReport]
+
+
+def report_structure(
+    file: str,
+    structure: Structure,
+    analyses: Sequence[ChainAnalysis],
+    ranked: bool = False,
+    min_plddt: float = 0,
+) -> list[ChainReport]:
+    """Each chain's report, with what was read. `min_plddt` trims a prediction's choppings."""
+    reports = [report_chain(file, each, ranked) for each in analyses]
+    for report, analysis in zip(reports, analyses, strict=True):
+        report["b_column"], report["pae"] = str(structure.b_column), structure.pae_source
+        if min_plddt and analysis.chain.plddt is not None:
+            report["domains"] = list(_trimmed(report, structure, analysis, min_plddt))
+            report["chopping"] = ",".join(each["chopping"] for each in report["domains"])
+    return reports
+
+
+def _trimmed(
+    report: ChainReport, structure: Structure, analysis: ChainAnalysis, min_plddt: float
+) -> Iterator[DomainReport]:
+    """What trimmed per-domain files would hold. Classes stay those of the whole domains."""
+    from foldlens.export.coordinates import kept_rows  # the writers are slow to import
+
+    chain, options = analysis.chain, ExportOptions(min_plddt=min_plddt)
+    assert chain.plddt is not None
+    for place, domain in enumerate(report["domains"]):
+        if len(rows := kept_rows(structure, analysis, place, options)):
+            domain_of = np.full(len(chain), UNASSIGNED)
+            domain_of[rows] = 0
+            yield {
+                **domain,
+                "chopping": format_chopping(Partition(domain_of), chain),
+                "residues": len(rows),
+                "plddt": round(float(chain.plddt[rows].mean()), 2),
+            }
 
 
 def report_chain(file: str, analysis: ChainAnalysis, ranked: bool = False) -> ChainReport:
@@ -73,6 +130,8 @@ def report_chain(file: str, analysis: ChainAnalysis, ranked: bool = False) -> Ch
         "method": analysis.method,
         "chopping": analysis.chopping,
         "confidence": None if confidence is None else float(confidence),
+        "b_column": "",
+        "pae": "",
         "domains": [
             {
                 "domain": domain.name,

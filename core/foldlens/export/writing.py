@@ -186,7 +186,7 @@ def _contents(
         case Format.TSV:
             return [_table([reports.report_chain(structure.path, each) for each in analyses])]
         case Format.JSON:
-            chains = (reports.report_chain(structure.path, each, ranked=True) for each in analyses)
+            chains = reports.report_structure(structure.path, structure, analyses, ranked=True)
             return ["".join(reports.json_pieces(chains))]
         case Format.PYMOL | Format.CHIMERAX:
             script = scripts.pymol_script if form is Format.PYMOL else scripts.chimerax_script

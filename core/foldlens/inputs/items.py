@@ -9,17 +9,32 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from foldlens.base.files import read_file
-from foldlens.base.output import protect, same_file
+from foldlens.base.output import protect
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import Member, read_member
 from foldlens.structure.chain import StoredDomains
 from foldlens.structure.companions import companion_names
+from foldlens.structure.confidence import BColumn
 from foldlens.structure.fetch import fetch
 from foldlens.structure.pae import read_json
+from foldlens.structure.prediction import PaeChoice, choose_pae
 from foldlens.structure.reading import Structure, parse_structure, read_structure
 
 Preloaded = Mapping[Member, bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The user's word on what a file leaves open."""
+
+    model: int = 0
+    """Of an ensemble, counted from 0."""
+    b_column: BColumn | None = None
+    pae: PaeChoice = True
+
+
+_AS_FOUND = Reading()
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +57,7 @@ class Item:
     """The domains that get files of their own, by chain key and place, if not all do."""
     domains: tuple[tuple[str, StoredDomains], ...] = ()
     """By chain key. They count as if the file recorded them."""
+    reading: Reading = _AS_FOUND
 
 
 def full_path(path: str) -> str:
@@ -62,23 +78,23 @@ def read_item(
 def _read(item: Item, preloaded: Preloaded | None, progress: Progress) -> Structure:
     if item.problem:
         raise FoldlensError(item.problem)
-    if item.identifier:
-        return read_structure(fetch(item.identifier, progress))
+    how = item.reading
     if not item.members:
         # Messages name a file as the user did, wherever that leads to the same file.
-        here = full_path(item.file) == item.path
-        return read_structure(item.file if here else item.path)
+        local = item.file if full_path(item.file) == item.path else item.path
+        path = fetch(item.identifier, progress) if item.identifier else local
+        return read_structure(path, how.model, how.b_column, how.pae, progress=progress)
     model, *others = item.members
-    beside = {PurePosixPath(member.name).name: member for member in others}
+    named = {PurePosixPath(member.name).name: member for member in others}
 
     def content(member: Member, label: str) -> bytes:
         return (preloaded or {}).get(member) or read_member(member, label)
 
-    return parse_structure(
-        content(model, item.file),
-        item.file,
-        lambda name: content(beside[name], name) if name in beside else None,
+    beside, pae = choose_pae(
+        how.pae, lambda name: content(named[name], name) if name in named else None
     )
+    data = content(model, item.file)
+    return parse_structure(data, item.file, beside, how.model, how.b_column, pae, progress=progress)
 
 
 class Preloader:
@@ -121,14 +137,16 @@ class Preloader:
 
 
 def local_files(item: Item) -> list[Path]:
-    """The files on disk that an item's result depends on, some of which may not exist."""
-    if item.members:
-        return [Path(item.members[0].archive)]
-    if not item.path:
-        return []
-    path = Path(item.path)
-    names = companion_names(path.name, lambda: (each.name for each in path.parent.glob("*")))
-    return [path, *map(path.with_name, names)]
+    """The files on disk that an item's result depends on: its own, then any that go with it."""
+    paths = [item.members[0].archive] if item.members else [item.path] if item.path else []
+    if item.path and "\0" not in item.path:
+        # One process does this for all workers, and pathlib would be several times slower.
+        folder, name = os.path.split(item.path)
+        names = companion_names(name, lambda: (each.name for each in Path(folder).glob("*")))
+        paths += (each for name in names if os.access(each := folder + os.sep + name, os.F_OK))
+    if not isinstance(item.reading.pae, bool):
+        paths.append(str(item.reading.pae))
+    return list(map(Path, paths))
 
 
 def protect_items(path: Path, items: Sequence[Item]) -> None:
@@ -136,14 +154,14 @@ def protect_items(path: Path, items: Sequence[Item]) -> None:
     if not path.is_file():
         return
     protect(path, {item.members[0].archive if item.members else item.path for item in items} - {""})
-    if path.name.endswith((".json", ".json.gz", ".npz")):
-        companions = (each for item in items for each in local_files(item)[1:])
-        # x.json beside x.pdb may just as well be an earlier run's output.
-        protect(path, (e for e in companions if same_file(path, e) and _may_hold_pae(path)))
+    if _may_hold_pae(path):  # x.json beside x.pdb may just as well be an earlier run's output
+        protect(path, (each for item in items for each in local_files(item)))
 
 
 def _may_hold_pae(path: Path) -> bool:
+    if ".json" not in path.suffixes:
+        return bool({".npz", ".npy"}.intersection(path.suffixes))
     try:
-        return path.suffix == ".npz" or read_json(read_file(path), path.name) is not None
+        return read_json(read_file(path), path.name) is not None
     except FoldlensError:
         return True

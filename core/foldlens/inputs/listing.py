@@ -26,7 +26,7 @@ from foldlens.inputs.archives import (
     read_member,
 )
 from foldlens.inputs.items import Item, full_path
-from foldlens.structure.companions import companion_names, file_stem
+from foldlens.structure.companions import companion_names, file_stem, is_pairwise_table
 from foldlens.structure.fetch import is_identifier
 from foldlens.structure.formats import is_structure_file, looks_like_structure
 
@@ -126,7 +126,7 @@ def _in_folder(folder: str, above: frozenset[str], also: Wanted) -> Iterator[Ite
             yield None
         elif is_archive(path):
             yield from _in_archive(path, also)
-        elif also(name) or is_structure_file(path):
+        elif also(name) or (is_structure_file(path) and not is_pairwise_table(name)):
             yield Item(path, full_path(path))
         else:
             yield None
@@ -140,7 +140,7 @@ def _in_archive(path: str, also: Wanted) -> Iterator[Item | None]:
         for member, peek in list_members(full_path(path), path):
             members[_plain(member.name)] = member
             name = member.name.rpartition("/")[2]
-            if name.startswith("."):
+            if name.startswith(".") or is_pairwise_table(name):
                 pass
             elif also(name) or looks_like_structure(name, peek):
                 models.append(member)
