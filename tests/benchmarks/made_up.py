@@ -61,6 +61,23 @@ def write_assembly(path, copies):
     return _write(path, chains)
 
 
+def write_copies(path, count, residues):
+    """Copies of one all-atom chain on a grid, each turned another way."""
+    chain, random = example("2XHE.pdb.gz")[0]["A"], np.random.default_rng(0)
+    del chain[residues:]
+    points = np.array([atom.pos.tolist() for residue in chain for atom in residue])
+    chains = [chain.clone() for _ in range(count)]
+    for place, copy in enumerate(chains):
+        copy.name = f"A{place + 1}"
+        turned = Rotation.random(rng=random).apply(points - points.mean(0))
+        moved = iter(turned + 120 * np.array(np.unravel_index(place, (10, 10, 10))))
+        for residue in copy:
+            residue.subchain = ""
+            for atom in residue:
+                atom.pos, atom.aniso = gemmi.Position(*next(moved)), gemmi.SMat33f(0, 0, 0, 0, 0, 0)
+    return _write(path, chains)
+
+
 def _write(path, chains):
     structure, model = gemmi.Structure(), gemmi.Model(1)
     for chain in chains:
