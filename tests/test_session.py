@@ -12,7 +12,7 @@ from foldlens import session
 from foldlens.domains.chopping import format_chopping, parse_chopping
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
-from foldlens.session import Decision, Entry, load_session, save_session
+from foldlens.session import ChainEdits, Decision, SavedStructure, load_session, save_session
 from foldlens.structure.reading import parse_structure
 
 FROZEN = Path(__file__).parent / "frozen" / "version-1.foldlens"
@@ -25,14 +25,14 @@ def made_entry():
     structure = parse_structure(data, "gone/model.pdb", {"model.json": pae}.get)
     chain = structure.chain()
     split = Split(parse_chopping("1-3_9-11,4-8", chain, ["", "<b>é"]), 0.75, np.full(12, 0.5))
-    return Entry(
-        structure, "A", {"A": Decision(split, "auto", 2)}, {"A": parse_chopping("2-9", chain)}
+    return SavedStructure(
+        structure, "A", {"A": ChainEdits(Decision(split, "auto", 2), parse_chopping("2-9", chain))}
     )
 
 
 def check(entries):
     (entry,) = entries
-    chain, decision = entry.structure.chain(), entry.decisions["A"]
+    chain, decision = entry.structure.chain(), entry.chains["A"].decision
     assert entry.structure.path == "gone/model.pdb"
     assert np.allclose(chain.ca, helix(12), atol=1e-3)
     assert np.array_equal(chain.pae, PAE)
@@ -41,7 +41,7 @@ def check(entries):
     assert decision.split.partition.titles == ("", "<b>é")
     assert (decision.method, decision.k, decision.split.confidence) == ("auto", 2, 0.75)
     assert decision.split.residue_confidence.tolist() == [0.5] * 12
-    assert format_chopping(entry.references["A"], chain) == "2-9"
+    assert format_chopping(entry.chains["A"].reference, chain) == "2-9"
 
 
 def rewritten(path, change):
@@ -69,7 +69,7 @@ def test_a_recovery_folder_holds_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        (b'"version": 1', b'"version": 2', "newer Foldlens"),
+        (b'"version": 1', b'"version": 3', "newer Foldlens"),
         (b"foldlens session", b"other", "damaged"),
         (b"[3, 7]", b"[3, 70]", "damaged"),
         (b"[3, 7]", b"[2, 7]", "damaged"),

@@ -9,7 +9,8 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +18,21 @@ import numpy as np
 
 from foldlens import __version__
 from foldlens.analysis.chain import MANUAL
+from foldlens.analysis.constructs import Construct
 from foldlens.base.files import check_size, read_file
 from foldlens.base.output import atomic_writer, write_file
+from foldlens.domains.edits import recolour
 from foldlens.domains.methods import METHODS
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
+from foldlens.export.palette import DEFAULT_PALETTE, PALETTES
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.reading import Structure, parse_structure
 
 SUFFIX = ".foldlens"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_SESSION_BYTES = 2_000_000_000
 MANIFEST = "session.json"
 _FORMAT = "foldlens session"
@@ -68,17 +72,56 @@ class Decision:
         return replace(self, split=replace(self.split, partition=partition))
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """One structure of a session. Both mappings go by chain key."""
+@dataclass(frozen=True)
+class ChainEdits:
+    """All that a user can settle about a chain."""
 
+    decision: Decision | None = None
+    reference: Partition | None = None
+    constructs: tuple[Construct, ...] = ()
+
+
+class Visibility(StrEnum):
+    SHOWN = "shown"
+    FADED = "faded"
+    HIDDEN = "hidden"
+
+
+@dataclass(frozen=True)
+class DomainLook:
+    visibility: Visibility = Visibility.SHOWN
+    label_shift: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """In Å, from the domain's centre."""
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """How a structure is shown in 3D."""
+
+    colouring: str = "Domain"
+    palette: str = DEFAULT_PALETTE
+    labels: bool = True
+    labels_give_classes: bool = False
+    ligands: bool = True
+    network: bool = False
+    unassigned: Visibility = Visibility.SHOWN
+    other_chains: Visibility = Visibility.SHOWN
+    domains: Mapping[int, DomainLook] = field(default_factory=dict)
+    """By any one residue of the domain, counted through all the chains."""
+    camera: tuple[float, ...] | None = None
+    """A quaternion, the centre, and the Å from there to the top edge. None fits the molecule."""
+
+
+@dataclass(frozen=True, eq=False)
+class SavedStructure:
     structure: Structure
     shown_chain: str
-    decisions: Mapping[str, Decision]
-    references: Mapping[str, Partition]
+    chains: Mapping[str, ChainEdits]
+    """By key."""
+    appearance: Appearance = field(default_factory=Appearance)
 
 
-def save_session(path: str | Path, entries: Sequence[Entry]) -> None:
+def save_session(path: str | Path, entries: Sequence[SavedStructure]) -> None:
     manifest, members = _describe(entries)
     check_size(sum(map(len, members.values())), f"The session {path}", MAX_SESSION_BYTES)
     with (
@@ -90,7 +133,7 @@ def save_session(path: str | Path, entries: Sequence[Entry]) -> None:
             archive.writestr(name, content)
 
 
-def load_session(path: str | Path) -> list[Entry]:
+def load_session(path: str | Path) -> list[SavedStructure]:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -110,7 +153,7 @@ def load_session(path: str | Path) -> list[Entry]:
         raise FoldlensError(f"{path} is damaged, or is not a Foldlens session.") from error
 
 
-def save_recovery(folder: Path, entries: Sequence[Entry]) -> None:
+def save_recovery(folder: Path, entries: Sequence[SavedStructure]) -> None:
     manifest, members = _describe(entries)
     for name, content in members.items():
         if not (folder / name).exists():
@@ -118,14 +161,14 @@ def save_recovery(folder: Path, entries: Sequence[Entry]) -> None:
     write_file(folder / MANIFEST, manifest)
 
 
-def load_recovery(folder: Path) -> list[Entry]:
+def load_recovery(folder: Path) -> list[SavedStructure]:
     try:
         return _restore(lambda name: read_file(folder / Path(name).name), folder)
     except _DAMAGE as error:
         raise FoldlensError(f"The recovery copy in {folder} is damaged.") from error
 
 
-def _describe(entries: Sequence[Entry]) -> tuple[str, dict[str, bytes]]:
+def _describe(entries: Sequence[SavedStructure]) -> tuple[str, dict[str, bytes]]:
     members: dict[str, bytes] = {}
 
     def keep(content: bytes) -> str:
@@ -140,9 +183,25 @@ def _describe(entries: Sequence[Entry]) -> tuple[str, dict[str, bytes]]:
             "companions": {name: keep(data) for name, data in entry.structure.companions.items()},
             "model": entry.structure.model,
             "b_column": entry.structure.b_column.value,
+            "pae_source": entry.structure.pae_source,
+            "literal": entry.structure.literal,
             "shown_chain": entry.shown_chain,
-            "chains": {key: _decision_fields(each) for key, each in entry.decisions.items()},
-            "references": {key: _domain_fields(each) for key, each in entry.references.items()},
+            "chains": {
+                key: _decision_fields(each.decision)
+                for key, each in entry.chains.items()
+                if each.decision
+            },
+            "references": {
+                key: _domain_fields(each.reference)
+                for key, each in entry.chains.items()
+                if each.reference is not None
+            },
+            "constructs": {
+                key: [asdict(construct) for construct in each.constructs]
+                for key, each in entry.chains.items()
+                if each.constructs
+            },
+            "appearance": asdict(entry.appearance),
         }
         for entry in entries
     ]
@@ -164,12 +223,12 @@ def _decision_fields(decision: Decision) -> dict[str, Any]:
 def _domain_fields(partition: Partition) -> list[dict[str, Any]]:
     """Rows, not labels: labels can repeat, and the session holds the very file they index."""
     return [
-        {"title": title, "rows": partition.segments(domain)}
+        {"title": title, "colour": partition.colours[domain], "rows": partition.segments(domain)}
         for domain, title in enumerate(partition.titles)
     ]
 
 
-def _restore(read: Callable[[str], bytes], path: str | Path) -> list[Entry]:
+def _restore(read: Callable[[str], bytes], path: str | Path) -> list[SavedStructure]:
     manifest = json.loads(read(MANIFEST))
     if manifest["format"] != _FORMAT:
         raise ValueError("another program's archive")
@@ -178,7 +237,7 @@ def _restore(read: Callable[[str], bytes], path: str | Path) -> list[Entry]:
     return [_entry(fields, read) for fields in manifest["structures"]]
 
 
-def _entry(fields: dict[str, Any], read: Callable[[str], bytes]) -> Entry:
+def _entry(fields: dict[str, Any], read: Callable[[str], bytes]) -> SavedStructure:
     companions = {name: read(member) for name, member in fields["companions"].items()}
     structure = parse_structure(
         read(fields["content"]),
@@ -186,14 +245,51 @@ def _entry(fields: dict[str, Any], read: Callable[[str], bytes]) -> Entry:
         companions.get,
         int(fields["model"]),
         BColumn(fields["b_column"]),
+        fields.get("pae_source"),
+        literal=bool(fields.get("literal", True)),  # version 1 parted no chain and joined no models
     )
     chains = {chain.key: chain for chain in structure.chains}
-    return Entry(
-        structure,
-        chains[fields["shown_chain"]].key,
-        {key: _decision(each, chains[key]) for key, each in fields["chains"].items()},
-        {key: _partition(each, chains[key]) for key, each in fields["references"].items()},
+    decisions = {key: _decision(each, chains[key]) for key, each in fields["chains"].items()}
+    references = {key: _partition(each, chains[key]) for key, each in fields["references"].items()}
+    constructs = {
+        key: tuple(_construct(each, chains[key]) for each in listed)
+        for key, listed in fields.get("constructs", {}).items()
+    }
+    edits = {
+        key: ChainEdits(decisions.get(key), references.get(key), constructs.get(key, ()))
+        for key in chains
+    }
+    appearance = _appearance(fields.get("appearance", {}), sum(map(len, structure.chains)))
+    return SavedStructure(structure, chains[fields["shown_chain"]].key, edits, appearance)
+
+
+def _construct(fields: dict[str, Any], chain: Chain) -> Construct:
+    construct = Construct(str(fields["name"]), int(fields["first"]), int(fields["last"]))
+    if not 0 <= construct.first <= construct.last < len(chain):
+        raise ValueError("a construct outside the chain")
+    return construct
+
+
+def _appearance(fields: dict[str, Any], residues: int) -> Appearance:
+    """Version 1 has none of these fields."""
+    given = Appearance(**fields)
+    domains = {
+        range(residues)[int(site)]: DomainLook(
+            Visibility(look["visibility"]), _finite(look["label_shift"], 3)
+        )
+        for site, look in fields.get("domains", {}).items()
+    }
+    camera = None if given.camera is None else _finite(given.camera, 8)
+    if given.palette not in PALETTES or (camera and not (any(camera[:4]) and camera[7] > 0)):
+        raise ValueError("an unknown palette, or an impossible camera")
+    unassigned, other_chains = Visibility(given.unassigned), Visibility(given.other_chains)
+    return replace(
+        given, domains=domains, camera=camera, unassigned=unassigned, other_chains=other_chains
     )
+
+
+def _finite(values: Sequence[float], count: int) -> tuple[float, ...]:
+    return tuple(np.asarray_chkfinite(values, dtype=np.float64).reshape(count).tolist())
 
 
 def _decision(fields: dict[str, Any], chain: Chain) -> Decision:
@@ -216,4 +312,9 @@ def _partition(domains: list[dict[str, Any]], chain: Chain) -> Partition:
             if not 0 <= first <= last < len(chain) or (span != UNASSIGNED).any():
                 raise ValueError("rows outside the chain, or in two domains")
             span[:] = domain
-    return Partition(domain_of, {index: str(each["title"]) for index, each in enumerate(domains)})
+    partition = Partition(
+        domain_of,
+        {index: str(each["title"]) for index, each in enumerate(domains)},
+        {index: each.get("colour", "") for index, each in enumerate(domains)},
+    )
+    return recolour(partition, dict(enumerate(partition.colours)))  # which checks them

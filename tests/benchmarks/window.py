@@ -85,14 +85,14 @@ def measure(path, started):
     seconds = {"launch": time.time() - started}
     inspect, state = window.inspect, window.inspect.state
     inspect.start()
-    until(lambda: not inspect.busy and inspect.desk.structure.viewer.is_up_to_date)
+    until(lambda: not inspect.busy and inspect.panels.structure.viewer.is_up_to_date)
     seconds["ready"] = time.time() - started
     rest(1)
 
-    desk, ticker = inspect.desk, QTimer()
+    panels, ticker = inspect.panels, QTimer()
     stalls, coloured = Stalls(ticker), []
-    desk.structure.viewer.drawn.connect(
-        lambda: state.decision and desk.structure.has_subject and coloured.append(True)
+    panels.structure.viewer.drawn.connect(
+        lambda: state.decision and panels.structure.has_subject and coloured.append(True)
     )
     began = time.time()
     window.open([path])
@@ -102,13 +102,13 @@ def measure(path, started):
     seconds["edit"] = statistics.median(time_edits(state, classified, until, rest))
 
     for step in (
-        desk.domains.more.click,
-        desk.structure.network_button.click,
-        lambda: desk.contacts.kinds.setCurrentIndex(1),
-        lambda: desk.contacts.tabs.setCurrentIndex(2),
+        panels.domains.more.click,
+        panels.structure.network_button.click,
+        lambda: panels.contacts.kinds.setCurrentIndex(1),
+        lambda: panels.contacts.tabs.setCurrentIndex(2),
         lambda: state.select(range(len(state.partition) // 2)),
         lambda: state.point_at(0),
-        lambda: desk.sequence.track.zoom(10),
+        lambda: panels.sequence.track.zoom(10),
     ):
         step()
         rest(0.2)

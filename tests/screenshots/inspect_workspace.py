@@ -41,13 +41,13 @@ def save_small(widget, path):
 def name_the_fold(window, folder):
     window.open([str(ROOT / "examples" / "2XHE.pdb.gz")])
     shoot(window, folder / "window.png")
-    desk = window.inspect.desk
-    desk.structure.focus_on(1)
-    desk.structure.network_button.click()
-    desk.contacts.tabs.setCurrentIndex(1)
+    panels = window.inspect.panels
+    panels.structure.focus_on(1)
+    panels.structure.network_button.click()
+    panels.contacts.tabs.setCurrentIndex(1)
     shoot(window, folder / "fold.png")
-    desk.structure.network_button.click()
-    desk.contacts.tabs.setCurrentIndex(0)
+    panels.structure.network_button.click()
+    panels.contacts.tabs.setCurrentIndex(0)
     window.inspect.state.remove(window.inspect.state.document)
 
 
@@ -57,16 +57,16 @@ def design_a_construct(window, folder, prediction):
 
     window.open([prediction])
     settle(window)
-    desk, state = window.inspect.desk, window.inspect.state
+    panels, state = window.inspect.panels, window.inspect.state
     end = state.partition.segments(0)[-1][1] + 1
     moved = edits.move_boundary(state.partition, end, end - 5)
     state.decide("Move Boundary", Decision.by_hand(edits.rename(moved, 0, "CUB")))
     state.select(range(end - 5, end))
-    desk.sequence.track.zoom(8)
+    panels.sequence.track.zoom(8)
     shoot(window, folder / "construct.png")
     state.select([])
     state.step(back=True)
-    desk.sequence.track.zoom(0.01)
+    panels.sequence.track.zoom(0.01)
 
 
 def prepare_search_models(window, folder):
@@ -74,9 +74,9 @@ def prepare_search_models(window, folder):
     from foldlens_app.gui.inspect.model.colouring import Scheme
 
     theme.apply("Dark")
-    desk, state = window.inspect.desk, window.inspect.state
-    desk.painter.use(Scheme.PLDDT)
-    desk.contacts.kinds.setCurrentIndex(1 if state.work.chain.pae is None else 2)
+    panels, state = window.inspect.panels, window.inspect.state
+    panels.painter.use(Scheme.PLDDT)
+    panels.contacts.kinds.setCurrentIndex(1 if state.work.chain.pae is None else 2)
     shoot(window, folder / "search-models.png")
     dialog = ExportDialog(state.document, state.work, window)
     dialog.per_domain.setChecked(True)
@@ -92,8 +92,8 @@ def draw_thumbnails(window):
     from foldlens_app.gui.inspect.views.structure.panel import look_of
     from foldlens_app.gui.inspect.views.welcome import EXAMPLES
 
-    view = window.inspect.desk.structure
-    view.labels_button.click()
+    view = window.inspect.panels.structure
+    window.inspect.commands["labels"].trigger()
     view.context_button.click()
     view.viewer.setFixedSize(*THUMBNAIL_SIZE)
     for file, _, _ in EXAMPLES:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from foldlens_app.gui import startup
+from foldlens_app.gui.common import jobs
 
 IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
 WINDOW_SIZE = (1366, 800)
@@ -28,8 +29,9 @@ def staged_window():
         window.resize(*WINDOW_SIZE)
         window.show()
         yield window
-        for workspace in filter(None, (window.inspect, window.batch, window.train)):
+        for workspace in window.workspaces:
             workspace.shutdown()
+        jobs.wait_for_stragglers(60_000)
 
 
 def pause(milliseconds):

@@ -6,21 +6,24 @@ import sys
 from functools import partial
 from types import TracebackType
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from foldlens_app.gui import startup
+from foldlens_app.gui.common import jobs
+from foldlens_app.gui.common.settings import settings
 from foldlens_app.gui.window import MainWindow
 
 # Mesa and Qt read these once, as the process starts, so a retry in software is a restart.
 _SOFTWARE_GL = {"LIBGL_ALWAYS_SOFTWARE": "1", "QT_OPENGL": "software"}
 _RESTART = 75
+_GRACE_MS = 300
 
 
 def run(structures: list[str]) -> int:
     """Show the window with these files, sessions or identifiers open, until it is closed."""
     startup.prepare_process()
-    application = QApplication(sys.argv[:1])
+    application = startup.connect_to_screen()
     startup.prepare_application(application)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the recovery copy keeps any edits
     window = MainWindow()
@@ -30,9 +33,11 @@ def run(structures: list[str]) -> int:
     window.open(structures)
     QTimer.singleShot(0, window.inspect.start)
     status = application.exec()
+    settings.flush()
     if status == _RESTART:
-        QSettings().sync()
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | _SOFTWARE_GL)
+    if not jobs.wait_for_stragglers(_GRACE_MS):
+        os._exit(status)  # all is saved, and a long split cannot be interrupted
     return status
 
 
@@ -41,7 +46,7 @@ def _report(
 ) -> None:
     """Qt carries on after an error in a slot, and most users have no terminal to see it in."""
     sys.__excepthook__(kind, error, trace)
-    window.inspect.state.told.emit(f"Foldlens hit an internal error: {error!r}.")
+    window.inspect.state.tell(f"Foldlens hit an internal error: {error!r}.")
 
 
 def _retry_in_software(window: MainWindow) -> None:

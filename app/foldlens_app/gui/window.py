@@ -4,16 +4,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
-from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtQuickWidgets import QQuickWidget
-from PySide6.QtWidgets import QButtonGroup, QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QWidget
 
 from foldlens.inputs.archives import is_archive
 from foldlens_app.gui import help_pages
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.actions import MENUS, Action
 from foldlens_app.gui.common.jobs import Job, preload
-from foldlens_app.gui.common.widgets import PlainLabel, action, button, column, confirm, row
+from foldlens_app.gui.common.settings import settings
+from foldlens_app.gui.common.widgets import PlainLabel, button, column, row
+from foldlens_app.gui.common.workspace_parts import Workspace
+from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.workspace import InspectWorkspace
 
 if TYPE_CHECKING:
@@ -33,13 +37,13 @@ _REMARK_MS = 12_000
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        theme.apply(str(QSettings().value("theme", theme.CHOICES[0])))
-        self.inspect = InspectWorkspace()
+        theme.apply(settings.theme)
+        self.inspect = InspectWorkspace(self)
         self.batch: BatchWorkspace | None = None
         self.train: TrainWorkspace | None = None
         self._new_models: list[str] = []
         self._loading = Job(self)
-        self._loading.failed.connect(self.inspect.state.told)
+        self._loading.failed.connect(self.inspect.state.tell)
         self.inspect.activity.watch({self._loading: "Loading"})
         self._pages = QStackedWidget()
         self._pages.addWidget(self.inspect)
@@ -49,7 +53,6 @@ class MainWindow(QMainWindow):
             each.setCheckable(True)
             each.setChecked(index == INSPECT)
             self.switch.addButton(each, index)
-            action(self, name, partial(self.go_to, index), f"Ctrl+{index + 1}")
         tools = QWidget()
         tools.setLayout(row(self.inspect.tools))
         strip = row(tools, row(*self.switch.buttons(), spacing=0), spacing=12)
@@ -67,20 +70,24 @@ class MainWindow(QMainWindow):
         self._build_menus()
         self._build_status_bar()
         self.setAcceptDrops(True)
-        self.inspect.state.chain_changed.connect(self._retitle)
+        self.inspect.state.structure_changed.connect(self._retitle)
         self.inspect.state.edited.connect(self._retitle)
-        self.inspect.opener.began.connect(self._show_inspect)
+        self.inspect.opening.began.connect(self._show_inspect)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self._retitle()
         self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - QSize(0, 30)))
-        if isinstance(saved := QSettings().value("geometry"), QByteArray):
-            self.restoreGeometry(saved)
+        self.restoreGeometry(settings.geometry)
         self._pages.setFocus()
 
     @property
     def is_untouched(self) -> bool:
         """Nothing has been edited, and no other workspace has been visited."""
         return not self.inspect.state.modified and self.batch is None and self.train is None
+
+    @property
+    def workspaces(self) -> list[Workspace]:
+        """Those that have been loaded."""
+        return [each for each in (self.inspect, self.batch, self.train) if each is not None]
 
     def go_to(self, workspace: int) -> None:
         """Batch and Train are loaded on first use, in the background."""
@@ -117,22 +124,12 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
-        others = [each for each in (self.batch, self.train) if each is not None]
-        if not all(each.may_quit(self.close) for each in others if hasattr(each, "may_quit")):
-            return
-        unasked = [each for each in others if not hasattr(each, "may_quit")]
-        exporting = self.inspect.desk is not None and self.inspect.desk.exporter.job.busy
-        if exporting or any(each.busy for each in unasked):
-            running = "An export" if exporting else "A batch or a training"
-            if not confirm(self, f"{running} is still running.", "Stop and Quit"):
-                return
-        if not self.inspect.keeper.may_discard(self.inspect.state.documents, self.close):
-            return
-        QSettings().setValue("geometry", self.saveGeometry())
-        self.hide()  # a thread may need a moment to reach a point where it can stop
-        for workspace in (self.inspect, *others):
-            workspace.shutdown()
-        event.accept()
+        if all(each.may_quit(self.close) for each in self.workspaces[::-1]):
+            settings.geometry = self.saveGeometry()
+            self.hide()  # a thread may need a moment to reach a point where it can stop
+            for workspace in self.workspaces:
+                workspace.shutdown()
+            event.accept()
 
     def _turn_to(self, page: QWidget) -> None:
         self._pages.setCurrentWidget(page)
@@ -144,7 +141,7 @@ class MainWindow(QMainWindow):
             from foldlens_app.gui.batch.workspace import BatchWorkspace
 
             self.batch = BatchWorkspace()
-            self.batch.open_requested.connect(self.inspect.opener.open_result)
+            self.batch.open_requested.connect(self.inspect.opening.open_result)
             self._pages.addWidget(self.batch)
             for model in self._new_models:
                 self.batch.add_model(model)
@@ -155,7 +152,7 @@ class MainWindow(QMainWindow):
             from foldlens_app.gui.train.workspace import TrainWorkspace
 
             self.train = TrainWorkspace()
-            self.train.open_requested.connect(self.inspect.opener.open_labelled)
+            self.train.open_requested.connect(self.inspect.opening.open_labelled)
             self.train.model_saved.connect(self._share_model)
             self._pages.addWidget(self.train)
         return self.train
@@ -164,26 +161,35 @@ class MainWindow(QMainWindow):
         self._new_models.append(path)
         if self.batch is not None:
             self.batch.add_model(path)
-        if self.inspect.desk is not None:
-            self.inspect.desk.classes.add_model(path)
+        if self.inspect.panels is not None:
+            self.inspect.panels.classes.add_model(path)
 
     def _show_inspect(self) -> None:
         self.go_to(INSPECT)
 
     def _build_menus(self) -> None:
-        inspect = self.inspect
-        inspect.file_menu.addAction(action(self, "&Quit", self.close, "Ctrl+Q"))
-        themes, group = inspect.view_menu.addMenu("&Theme"), QActionGroup(self)
-        for choice in theme.CHOICES:
-            item = group.addAction(action(themes, choice, partial(self._use_theme, choice)))
-            item.setCheckable(True)
-            item.setChecked(choice == QSettings().value("theme", theme.CHOICES[0]))
-        help_menu = QMenu("&Help", self)
-        action(help_menu, "&Mouse and Keys", partial(help_pages.show_controls, self), "F1")
-        action(help_menu, "&About Foldlens", partial(help_pages.show_about, self))
-        menus = (inspect.file_menu, inspect.edit_menu, inspect.domains_menu, inspect.view_menu)
-        for menu in (*menus, help_menu):
-            self.menuBar().addMenu(menu)
+        def go_to(index: int, name: str) -> Action:
+            return Action(name, name, partial(self.go_to, index), f"Ctrl+{index + 1}")
+
+        def use_theme(choice: str) -> Action:
+            use = partial(self._use_theme, choice)
+            return Action(choice, choice, use, checked=lambda: settings.theme == choice)
+
+        actions = self.inspect.commands
+        add = partial(actions.add, always=True, last=True)
+        add("file", Action("quit", "&Quit", self.close, "Ctrl+Q"))
+        add("view", Action("workspace", "&Workspace"), Action("theme", "&Theme"))
+        add("workspace", *(go_to(index, name) for index, (name, _) in enumerate(_WORKSPACES)))
+        add("theme", *map(use_theme, theme.CHOICES))
+        add(
+            "help",
+            Action(
+                "keys", "&Mouse and Keys", partial(help_pages.show_controls, self, actions), "F1"
+            ),
+            Action("about", "&About Foldlens", partial(help_pages.show_about, self)),
+        )
+        for name in MENUS:
+            self.menuBar().addMenu(actions.menus[name])
 
     def _build_status_bar(self) -> None:
         self.pointed, self.remark = PlainLabel(), PlainLabel(role="remark", squeeze=True)
@@ -195,19 +201,23 @@ class MainWindow(QMainWindow):
         bar.addWidget(self.pointed)
         bar.addWidget(self.remark, 1)
         bar.addPermanentWidget(self.inspect.activity)
-        self.inspect.state.described.connect(self.pointed.setText)
+        self.inspect.state.hover_changed.connect(self._describe_hover)
         self.inspect.state.told.connect(self._tell)
+
+    def _describe_hover(self) -> None:
+        state = self.inspect.state
+        self.pointed.setText(wording.hover_details(state.document, state.hover))
 
     def _tell(self, text: str) -> None:
         self.remark.setText(" ".join(text.splitlines()))
         self._fade.start()
 
     def _use_theme(self, choice: str) -> None:
-        QSettings().setValue("theme", choice)
+        settings.theme = choice
         theme.apply(choice)
 
     def _follow_system(self) -> None:
-        theme.apply(str(QSettings().value("theme", theme.CHOICES[0])))
+        theme.apply(settings.theme)
 
     def _retitle(self) -> None:
         document = self.inspect.state.document

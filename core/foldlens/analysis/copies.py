@@ -69,6 +69,8 @@ def is_twin(source: Chain, target: Chain) -> bool:
 
 def on_copy(partition: Partition, source: Chain, target: Chain) -> Partition | None:
     """The same domains on a copy. A residue that `source` lacks follows its nearest neighbour."""
+    if source.sequence == target.sequence:
+        return partition
     pairs = counterparts(source, target)
     return pairs and partition.rearranged(partition.domain_of[_nearest_rows(*pairs, len(target))])
 

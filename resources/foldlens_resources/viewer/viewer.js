@@ -1,17 +1,23 @@
-// Draws the Scene of gui/inspect/scene.py, as gui/inspect/web_viewer.py sends it.
+// Draws the Scene of gui/common/scene.py, as gui/inspect/views/structure/web_viewer.py sends it.
 "use strict";
 
-const FIELD_OF_VIEW = 20; // degrees; this and the next are 3Dmol.js's own
-const CAMERA_Z = 150;
-const MOST_STICK_EDGES = 8000;
 const STILL_MS = 400;
+const PICTURE_WIDTH = 700; // in the pixels that labels are measured in
 
 const box = document.getElementById("molecule");
-const scene = { tags: [], hover: { rows: [], text: "" } };
+const scene = { tags: [], rods: [], hover: { sites: [], text: "" } };
 const changed = new Set();
-const models = { subject: [], surroundings: [], edges: [] };
 let viewer, bridge, parserOptions, software, serial, timer, stillness;
-let followsFrame = true;
+let message = "";
+
+// A long message comes in pieces, and ends in a newline.
+function receive(piece) {
+  message += piece;
+  if (!piece.endsWith("\n")) return;
+  const [name, ...values] = unpack(JSON.parse(message));
+  message = "";
+  foldlens[name](...values);
+}
 
 function tell(event, ...values) {
   bridge.tell(event, JSON.stringify(values));
@@ -35,117 +41,6 @@ function point(ca, row) {
 
 function points(ca) {
   return Array.from({ length: ca.length / 3 }, (_, row) => point(ca, row));
-}
-
-function quality(residues, forPrint) {
-  if (forPrint) return residues > 3000 ? 6 : 12;
-  const budget = software ? 900 : 4000;
-  return residues <= budget / 3 ? 8 : residues <= budget ? 6 : residues <= 3 * budget ? 4 : 3;
-}
-
-function addText(text, cartoonQuality) {
-  return viewer.addModel(text, "pdb", { ...parserOptions, cartoonQuality });
-}
-
-function addGraph(ca, pairs) {
-  const atoms = points(ca).map((at, serial) => ({ ...at, serial, elem: "C", bonds: [] }));
-  for (let i = 0; i < pairs.length; i += 2) {
-    atoms[pairs[i]].bonds.push(pairs[i + 1]);
-    atoms[pairs[i + 1]].bonds.push(pairs[i]);
-  }
-  const model = viewer.addModel();
-  model.addAtoms(atoms.map((atom, index) => ({ ...atom, index })).filter((a) => a.bonds.length));
-  return model;
-}
-
-function replace(part, build) {
-  models[part].forEach((model) => viewer.removeModel(model));
-  models[part] = scene.subject && scene[part] ? build(scene[part]) : [];
-}
-
-function buildSurroundings({ chains, ligands }, forPrint) {
-  const color = scene.look.context;
-  const total = chains.reduce((sum, each) => sum + (each.text ? each.ca.length / 3 : 0), 0);
-  const detail = Math.min(quality(3 * total, forPrint), forPrint ? 10 : 5);
-  const cartoon = { color, style: "oval", arrows: true, opacity: scene.look.clear ? 1 : 0.6 };
-  const built = chains.map(({ text, ca, bonded }) => {
-    const links = Array.from(bonded).flatMap((joined, row) => (joined ? [row, row + 1] : []));
-    const model = text ? addText(text, detail) : addGraph(ca, links);
-    model.setStyle({}, text ? { cartoon } : { line: { color } });
-    return model;
-  });
-  const rest = addText(ligands, detail);
-  const colorscheme = { prop: "elem", map: { ...$3Dmol.elementColors.Jmol, C: "#9aa3ad" } };
-  rest.setStyle({ hetflag: false }, { cartoon });
-  rest.setStyle({ hetflag: true }, { stick: { colorscheme, radius: 0.2 } });
-  const ions = { hetflag: true, bonds: 0, not: { elem: ["C", "N", "O"] } };
-  rest.setStyle(ions, { sphere: { colorscheme, radius: 0.9 } });
-  return [...built, rest];
-}
-
-function colourOf(atom) {
-  return scene.paint.palette[scene.paint.index[atom.serial]];
-}
-
-function paintSubject() {
-  const [model] = models.subject;
-  const thin = scene.edges ? { width: 0.4, thickness: 0.25 } : { arrows: true, thickness: 0.35 };
-  model.setStyle({}, { cartoon: { style: "oval", colorfunc: colourOf, ...thin } });
-  const faded = new Set(scene.paint.faded);
-  const wire = { style: "oval", colorfunc: colourOf, width: 0.16, thickness: 0.12 };
-  if (faded.size) model.setStyle({ predicate: (atom) => faded.has(atom.serial) }, { cartoon: wire });
-  const rows = new Set(scene.paint.sticks);
-  if (rows.size) {
-    const predicate = (atom) => rows.has(atom.serial) && !["N", "C", "O"].includes(atom.atom);
-    const colorfunc = (atom) =>
-      atom.elem === "C" ? colourOf(atom) : ($3Dmol.elementColors.Jmol[atom.elem] ?? "#999999");
-    model.setStyle({ predicate }, { stick: { colorfunc, radius: 0.25 } }, true);
-  }
-  if (scene.edges) {
-    const [inside, between] = models.edges;
-    const few = scene.edges.inside.length <= 2 * MOST_STICK_EDGES;
-    const colorfunc = colourOf;
-    inside.setStyle({}, few ? { stick: { colorfunc, radius: 0.06 } } : { line: { colorfunc } });
-    between.setStyle({}, { stick: { color: scene.look.text, radius: 0.14 } });
-  }
-}
-
-// Fills the box with the framed rows as they are turned now. zoomTo would fit their sphere.
-function frame(turn) {
-  const { ca, quaternion } = scene.subject;
-  const spin = new $3Dmol.Quaternion(...(turn ? quaternion : viewer.getView().slice(4, 8)));
-  const turned = Array.from(scene.frame.rows, (row) => rotated(point(ca, row), spin));
-  const middle = { x: 0, y: 0, z: 0 };
-  for (const axis of "xyz") {
-    const values = turned.map((each) => each[axis]).sort((a, b) => a - b);
-    middle[axis] = (values[0] + values.at(-1)) / 2;
-  }
-  const slope = Math.tan((Math.PI / 360) * FIELD_OF_VIEW);
-  const aspect = box.offsetWidth / box.offsetHeight;
-  let distance = 0;
-  for (const { x, y, z } of turned) {
-    const reach = Math.max((Math.abs(x - middle.x) + 4) / aspect, Math.abs(y - middle.y) + 4);
-    distance = Math.max(distance, (1.04 * reach) / slope + z - middle.z);
-  }
-  const centre = rotated(middle, spin.clone().inverse());
-  const molecules = [scene.subject, ...(scene.surroundings?.chains ?? [])];
-  let radius = 20;
-  for (const each of molecules) {
-    for (const at of points(each.ca)) radius = Math.max(radius, centre.distanceTo(at));
-  }
-  const depth = turned.reduce((most, each) => Math.max(most, each.distanceTo(middle)), 10);
-  const [near, far] = [-radius - 60, Math.max(radius + 60, 2.6 * depth)];
-  viewer.setSlab(near, far);
-  viewer.fogStart = (-0.5 * depth - near) / (far - near);
-  viewer.fogEnd = (2.6 * depth - near) / (far - near);
-  viewer.modelGroup.position.set(-centre.x, -centre.y, -centre.z);
-  viewer.rotationGroup.position.z = CAMERA_Z - distance;
-  viewer.rotationGroup.quaternion.copy(spin);
-}
-
-function rotated({ x, y, z }, spin) {
-  // applyQuaternion turns the opposite way to the view.
-  return new $3Dmol.Vector3(x, y, z).applyQuaternion(spin.clone().inverse());
 }
 
 // Twice the pixels smooth the edges. Without a GPU that is slow, so it waits until all is still.
@@ -182,46 +77,35 @@ function softenShaders(renderer) {
 
 function rebuild(forPrint = false) {
   const any = (...parts) => parts.some((part) => changed.has(part));
-  const { subject } = scene;
   if (any("look")) document.body.style.background = scene.look.background;
   if (any("look")) viewer.setBackgroundColor(scene.look.background, scene.look.clear ? 0 : 1);
-  if (any("subject")) {
-    replace("subject", ({ text, ca }) => [addText(text, quality(ca.length / 3, forPrint))]);
-  }
-  if (any("surroundings", "look")) {
-    replace("surroundings", (around) => buildSurroundings(around, forPrint));
-  }
-  if (any("edges", "subject")) {
-    replace("edges", ({ inside, between }) => [inside, between].map((e) => addGraph(subject.ca, e)));
-  }
-  if (subject && any("subject", "paint", "edges", "look")) paintSubject();
-  if (any("frame")) followsFrame = true;
-  if (subject && any("frame", "surroundings") && followsFrame) {
-    frame(changed.has("frame") && scene.frame.turn);
-  }
-  if (any("subject", "surroundings", "paint", "edges", "look", "frame")) {
-    if (!forPrint) hurry();
-    viewer.render();
-  } else {
-    drawOverlay();
-  }
+  if (any("subject")) sites = scene.subject ? points(scene.subject.ca) : [];
+  const repainted = any("subject", "texts", "paint", "edges", "look") && updateChains(forPrint);
+  if (any("ligands", "look")) replace("ligands", () => buildLigands(forPrint));
+  if (any("edges", "look") || (scene.edges && any("paint"))) replace("edges", buildEdges);
+  if (any("rods")) replace("rods", buildRods);
+  const refit = scene.subject && any("frame", "ligands", "subject");
+  if (refit) followFrame(any("frame"));
+  const render = repainted || refit || any("ligands", "edges", "rods", "look");
   changed.clear();
+  if (render && !forPrint) hurry();
+  if (render) viewer.render();
+  else drawOverlay();
 }
 
 const foldlens = {
   // Drawing a sample compiles the shaders while the user is still choosing a file.
   start(options, sample) {
     parserOptions = options;
-    for (const opacity of [1, 0.5]) {
-      const model = addText(sample, quality(0));
-      model.setStyle({}, { cartoon: { style: "oval", arrows: true, opacity } });
-      model.setStyle({ serial: 0 }, { stick: {}, sphere: {} }, true);
-    }
+    const model = addText(sample, quality(0));
+    model.setStyle({}, { cartoon: { style: "oval", arrows: true } });
+    model.setStyle({ serial: 0 }, { stick: {}, sphere: {} }, true);
     viewer.zoomTo().render().removeAllModels().render();
   },
 
   update(changes, number) {
-    Object.assign(scene, changes);
+    for (const [name, text] of Object.entries(changes.texts ?? {})) texts.set(name, text);
+    Object.assign(scene, changes, { texts: null });
     Object.keys(changes).forEach((part) => changed.add(part));
     serial = number;
     timer ??= setTimeout(() => {
@@ -231,28 +115,36 @@ const foldlens = {
     });
   },
 
-  picture(width, look) {
-    const [shown, followed] = [scene.look, followsFrame];
-    const redraw = (style, forPrint) => {
+  // With sites to frame, the picture takes their shape, and otherwise the view's.
+  picture(width, look, framed) {
+    rebuild();
+    const [shown, kept, followed] = [scene.look, camera(), followsFrame];
+    const redraw = (style, forPrint, aim) => {
       scene.look = style;
-      ["look", "subject"].forEach((part) => changed.add(part));
+      changed.add("look");
       viewer.resize();
+      aim();
       rebuild(forPrint);
     };
+    let aspect = box.offsetWidth / box.offsetHeight;
+    let margin = MARGIN;
+    if (framed) {
+      const { half } = extent(framed, scene.frame.whole, viewer.rotationGroup.quaternion);
+      if (scene.tags.some(({ shift }) => shift.some(Boolean))) margin += 0.06 * Math.max(half.x, half.y);
+      aspect = Math.min(Math.max((half.x + margin) / (half.y + margin), 0.7), 3);
+    }
     const sheet = document.createElement("canvas");
-    const scale = width / box.offsetWidth;
-    [sheet.width, sheet.height] = [width, Math.round(box.offsetHeight * scale)];
-    const enlarged = scale / viewer.getRenderer().devicePixelRatio;
-    box.style.width = `${overlay.offsetWidth * enlarged}px`;
-    box.style.height = `${overlay.offsetHeight * enlarged}px`;
-    redraw(look, true);
+    [sheet.width, sheet.height] = [width, Math.round(width / aspect)];
+    const ratio = viewer.getRenderer().devicePixelRatio;
+    box.style.width = `${sheet.width / ratio}px`;
+    box.style.height = `${sheet.height / ratio}px`;
+    redraw(look, true, () => framed && fit(framed, scene.frame.whole, undefined, margin));
     const pen = sheet.getContext("2d", { willReadFrequently: true });
     pen.drawImage(viewer.getCanvas(), 0, 0, sheet.width, sheet.height);
-    pen.scale(scale, scale);
-    drawTags(pen, enlarged);
+    pen.scale(width / PICTURE_WIDTH, width / PICTURE_WIDTH);
+    drawTags(pen, width / PICTURE_WIDTH / ratio);
     box.style.width = box.style.height = "";
-    redraw(shown, false);
-    followsFrame = followed;
+    redraw(shown, false, () => (followed ? followFrame(false) : setCamera(kept)));
     tell("picture", sheet.toDataURL("image/png"));
   },
 };

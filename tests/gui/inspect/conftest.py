@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
+from foldlens_app.gui.common import jobs
 from foldlens_app.gui.common.tube_viewer import TubeViewer
 from foldlens_app.gui.inspect.views.sequence.lanes import DOMAINS
 from foldlens_app.gui.inspect.views.structure import panel as structure_view
@@ -19,7 +20,7 @@ class User:
     def __init__(self, qtbot):
         self.qtbot, self.window = qtbot, MainWindow()
         self.inspect = self.window.inspect
-        self.state = self.inspect.state
+        self.state, self.actions = self.inspect.state, self.inspect.commands
         self.questions = []
         self._answers = []
         self._watch = QTimer(interval=10, timeout=self._answer_dialog)
@@ -28,11 +29,11 @@ class User:
         self.window.show()
         self.inspect.start()
         self.wait()
-        self.desk = self.inspect.desk
+        self.panels = self.inspect.panels
 
     @property
     def chopping(self):
-        return self.desk.domains.chopping.text()
+        return self.panels.domains.chopping.text()
 
     @property
     def notices(self):
@@ -49,11 +50,15 @@ class User:
         QTest.mouseClick(widget, Qt.MouseButton.LeftButton, keys, place or widget.rect().center())
         self.wait()
 
+    def trigger(self, name):
+        self.actions[name].trigger()
+        self.wait()
+
     def press(self, keys):
         self.window.activateWindow()
         self.qtbot.waitUntil(self.window.isActiveWindow)
-        self.desk.sequence.track.setFocus()
-        QTest.keySequence(self.desk.sequence.track, keys)
+        self.panels.sequence.track.setFocus()
+        QTest.keySequence(self.panels.sequence.track, keys)
         self.wait()
 
     def type_into(self, field, text):
@@ -71,7 +76,7 @@ class User:
 
     def drag(self, start, end, lane=DOMAINS):
         """Along the track: between boundaries in the domain lane, and between rows in others."""
-        track = self.desk.sequence.track
+        track = self.panels.sequence.track
         scale, y = track.scale, round(track.lanes[lane].top + 6)
         places = scale.boundary_places()[[start, end]] + (0 if lane == DOMAINS else scale.step / 2)
         first, last = (QPoint(round(x), y) for x in places)
@@ -100,8 +105,9 @@ class User:
     def leave(self):
         self._watch.stop()
         self.window.hide()
-        for workspace in filter(None, (self.inspect, self.window.batch, self.window.train)):
+        for workspace in self.window.workspaces:
             workspace.shutdown()
+        jobs.wait_for_stragglers(PATIENCE_MS)
         self.window.deleteLater()
 
     def _answer_dialog(self):
@@ -153,5 +159,5 @@ def user(launch):
 def munc(user, examples):
     """A user with Munc18 open, split by hand so that no test depends on the parser's weights."""
     user.open(examples / "2XHE.pdb.gz")
-    user.type_into(user.desk.domains.chopping, "0-134, 135-239_457-616, 240-456")
+    user.type_into(user.panels.domains.chopping, "0-134, 135-239_457-616, 240-456")
     return user

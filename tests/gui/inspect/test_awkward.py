@@ -2,6 +2,7 @@
 
 import csv
 
+from foldlens.domains.edits import recolour
 from foldlens.export.palette import DOMAIN_COLOURS
 from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
@@ -11,19 +12,23 @@ def test_each_sample_shows_a_cartoon(launch, shared):
     with (folder / "expected.tsv").open() as table:
         names = [row[0] for row in csv.reader(table, delimiter="\t") if ":" in row[1].split()[0]]
     user = launch(webgl=True)
-    view = user.desk.structure
-    view.labels_button.click()
-    user.desk.contacts.hide()
+    view = user.panels.structure
+    user.panels.contacts.hide()
     view.viewer.setFixedSize(240, 200)
     assert len(names) > 20
     for index, name in enumerate(names):
         user.open(folder / name)
+        user.state.restyle(labels=False, other_chains="hidden", ligands=False)
         chain = user.state.work.chain
         # The colour alternates, so that the last file's picture cannot pass for this one's.
         if index % 2:
-            user.desk.editor.type_chopping(f"{chain.label(0)},{chain.label(1)}-{chain.label(-1)}")
+            user.panels.editing.type_chopping(
+                f"{chain.label(0)},{chain.label(1)}-{chain.label(-1)}"
+            )
         else:
-            user.desk.editor.type_chopping(f"{chain.label(0)}-{chain.label(-1)}")
+            user.panels.editing.type_chopping(f"{chain.label(0)}-{chain.label(-1)}")
+        own = dict(enumerate(DOMAIN_COLOURS[: user.state.settled.count]))
+        user.state.edit("Colour", lambda partition, own=own: recolour(partition, own))
 
         def drawn(index=index):
             counts = [user.count_pixels(view.viewer, colour) for colour in DOMAIN_COLOURS[:2]]

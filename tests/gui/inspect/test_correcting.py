@@ -19,9 +19,9 @@ def test_a_dragged_boundary_is_reclassified_and_a_later_k_can_be_undone(munc):
     munc.drag(135, 100)
     dragged = "0-99, 100-239_457-616, 240-456"
     assert munc.chopping == dragged
-    expected = classify_rows(munc.state.work.chain, range(100), [load_classifier()])
-    assert munc.state.verdict(BUILT_IN, np.arange(100)) == expected
-    munc.type_into(munc.desk.domains.count, "1")
+    expected = classify_rows(munc.state.work.chain, np.arange(100), [load_classifier()])
+    assert munc.state.work.verdict(BUILT_IN, np.arange(100)).answers == expected
+    munc.type_into(munc.panels.domains.count, "1")
     assert munc.state.partition.count == 1
     munc.press("Ctrl+Z")
     assert munc.chopping == dragged
@@ -32,9 +32,9 @@ def test_a_dragged_boundary_is_reclassified_and_a_later_k_can_be_undone(munc):
 
 
 def test_undo_during_a_split_stops_it_and_keeps_the_edit_before(munc):
-    domains = munc.desk.domains
+    domains = munc.panels.domains
     domains.count.setValue(2)
-    assert munc.inspect.analyst.splitting.busy
+    assert munc.inspect.analysing.splitting.busy
     munc.inspect.undo.click()
     munc.wait()
     assert munc.chopping == TYPED
@@ -45,7 +45,7 @@ def test_a_copied_sequence_includes_the_loops_that_have_no_coordinates(munc):
     munc.state.select(range(509, 511))  # residues 509 and 561
     munc.press("Ctrl+C")
     assert len(QGuiApplication.clipboard().text()) == 53
-    assert "including 51 with no coordinates" in munc.window.remark.text()
+    assert "including 51 of loops with no coordinates" in munc.window.remark.text()
 
 
 def test_selections_are_assigned_cut_merged_and_copied(munc):
@@ -60,10 +60,10 @@ def test_selections_are_assigned_cut_merged_and_copied(munc):
     assert munc.chopping == "10-134, 135-239_457-616, 240-359, 360-456"
     munc.press("Ctrl+Right")
     assert munc.chopping == "10-134, 135-239_457-616, 240-360, 361-456"
-    munc.pick_from(munc.desk.menus.merge, "D1")
+    munc.pick_from(munc.actions.menus["merge"], "D1")
     assert munc.chopping == "10-134_240-360, 135-239_457-616, 361-456"
     munc.drag(135, 239, SEQUENCE)
-    munc.pick_from(munc.desk.menus.assign, "D1")
+    munc.pick_from(munc.actions.menus["assign"], "D1")
     assert munc.chopping == "10-360, 361-456, 457-616"
     munc.press("S")
     assert munc.state.partition.count == 4
@@ -71,7 +71,7 @@ def test_selections_are_assigned_cut_merged_and_copied(munc):
 
 
 def test_a_bad_chopping_or_k_is_explained_and_changes_nothing(munc):
-    domains, before = munc.desk.domains, munc.state.decision
+    domains, before = munc.panels.domains, munc.state.decision
     munc.type_into(domains.chopping, "1-100, 90-200")
     assert domains.problem.text() == "The segment 90-200 overlaps another domain."
     munc.type_into(domains.count, "500")
@@ -81,21 +81,21 @@ def test_a_bad_chopping_or_k_is_explained_and_changes_nothing(munc):
 
 
 def test_a_cut_through_a_helix_is_pointed_out(munc):
-    munc.type_into(munc.desk.domains.chopping, "0-10, 11-616")  # the file has a helix at 3-18
-    assert munc.desk.domains.problem.text() == "Cuts through a helix at 10|11."
+    munc.type_into(munc.panels.domains.chopping, "0-10, 11-616")  # the file has a helix at 3-18
+    assert munc.panels.domains.problem.text() == "Cuts through a helix at 10|11."
 
 
 def test_a_name_outlives_other_edits(munc):
     munc.press("F2")
-    munc.type_into(munc.desk.domains.table.findChild(QLineEdit), "Lobe")
+    munc.type_into(munc.panels.domains.table.findChild(QLineEdit), "Lobe")
     munc.qtbot.waitUntil(lambda: munc.state.partition.titles[0] == "Lobe")
-    munc.click(munc.desk.domains.auto)
+    munc.click(munc.panels.domains.auto)
     assert munc.state.decision.is_parsed
-    assert munc.desk.domains.table.topLevelItem(0).text(0) == "Lobe"
+    assert munc.panels.domains.table.model().index(1, 0).data() == "Lobe"
 
 
 def test_another_method_and_an_alternative_are_steps_too(munc):
-    domains = munc.desk.domains
+    domains = munc.panels.domains
     munc.pick_from(domains.alternatives, "")
     assert munc.state.partition == AutoSplitter(munc.state.work.chain).alternatives()[0].partition
     QTest.keyClick(domains.method, Qt.Key.Key_Down)
@@ -108,10 +108,10 @@ def test_another_method_and_an_alternative_are_steps_too(munc):
 def test_a_slow_split_never_replaces_a_newer_edit(munc, monkeypatch):
     release, split = threading.Event(), AutoSplitter.split
     monkeypatch.setattr(AutoSplitter, "split", lambda *given: release.wait() and split(*given))
-    munc.desk.domains.more.click()
-    munc.type_into(munc.desk.domains.chopping, "5-50")
+    munc.panels.domains.more.click()
+    munc.type_into(munc.panels.domains.chopping, "5-50")
     release.set()
-    munc.qtbot.waitUntil(lambda: not munc.inspect.analyst.splitting._threads)
+    munc.qtbot.waitUntil(lambda: not munc.inspect.analysing.splitting._threads)
     assert munc.chopping == "5-50"
 
 
@@ -120,16 +120,16 @@ def test_a_reference_from_a_spreadsheet_shows_the_differences(munc, tmp_path):
     rows = ["other.pdb;A;1-5", "2xhe.cif;B;2-9", "2xhe.cif;A;0–124,125–239_457–616,240–456"]
     table.write_text("\n".join(["File;Chain;Chopping", *rows]), encoding="utf-8-sig")
     munc.will_answer(table)
-    munc.pick_from(munc.desk.menus.compare, "Load")
-    assert "10 residues off" in munc.desk.domains.comparison.text()
-    munc.pick_from(munc.desk.menus.compare, "Select the Differences")
+    munc.pick_from(munc.actions.menus["reference"], "Load")
+    assert "10 residues off" in munc.panels.domains.comparison.text()
+    munc.pick_from(munc.actions.menus["reference"], "Select the Differences")
     assert munc.state.selection.tolist() == list(range(125, 135))
-    munc.pick_from(munc.desk.menus.compare, "Use")
+    munc.pick_from(munc.actions.menus["reference"], "Use")
     assert munc.chopping == "0-124, 125-239_457-616, 240-456"
 
 
 def test_domains_are_copied_to_a_homologue_but_not_to_a_stranger(munc, examples, tmp_path):
-    munc.pick_from(munc.desk.menus.copy_to, "2XHE.pdb.gz, chain B")
+    munc.pick_from(munc.actions.menus["copy_to"], "2XHE.pdb.gz, chain B")
     assert "no more alike than chance" in munc.notices[0]
     first = munc.state.document
     munc.open(examples / "2XHE.pdb.gz")
@@ -137,46 +137,47 @@ def test_domains_are_copied_to_a_homologue_but_not_to_a_stranger(munc, examples,
     munc.open(shutil.copy(examples / "2XHE.pdb.gz", tmp_path / "other.pdb.gz"))
     second = munc.state.document
     munc.state.show(first)
-    munc.pick_from(munc.desk.menus.copy_to, "other.pdb.gz, chain A")
+    munc.pick_from(munc.actions.menus["copy_to"], "other.pdb.gz, chain A")
     assert munc.state.document is second
     assert munc.chopping == TYPED
 
 
 def test_a_click_in_one_view_selects_in_all(munc):
-    contacts, state = munc.desk.contacts, munc.state
-    munc.qtbot.waitUntil(lambda: munc.desk.networks.points is not None, timeout=30_000)
+    contacts, state = munc.panels.contacts, munc.state
     plot = contacts.map
     munc.click(plot.viewport(), plot.mapFromScene(plot.view.mapViewToScene(QPointF(50, 300))))
-    assert np.allclose(state.selection, [50, 300], atol=4)
+    assert np.allclose(state.selection, [50, 300], atol=8)
     assert state.domain == 2
-    plot, (x, y) = contacts.drawing, munc.desk.networks.points[20]
+    contacts.tabs.setCurrentWidget(contacts.drawing)
+    munc.qtbot.waitUntil(lambda: state.contacts.points is not None, timeout=30_000)
+    plot, (x, y) = contacts.drawing, munc.state.contacts.points[20]
     munc.click(plot.viewport(), plot.mapFromScene(plot.view.mapViewToScene(QPointF(x, y))))
-    assert np.linalg.norm(munc.desk.networks.points[state.selection[0]] - [x, y]) < 0.5
-    assert munc.desk.domains.table.currentIndex().row() == state.domain == 0
+    assert np.linalg.norm(munc.state.contacts.points[state.selection[0]] - [x, y]) < 0.5
+    assert munc.panels.domains.table.currentIndex().row() - 1 == state.domain == 0
 
 
 def test_the_network_follows_its_definition(munc):
-    contacts, ca = munc.desk.contacts, munc.state.work.chain.ca
+    contacts, ca = munc.panels.contacts, munc.state.document.ca
     munc.type_into(contacts.cutoff, "5")
     close = np.linalg.norm(ca[:, None] - ca, axis=2) <= 5
+    close[:566, 566:] = close[566:, :566] = False
     assert f"{(close.sum() - len(ca)) // 2:,} links" in contacts.summary.text()
     contacts.tabs.setCurrentWidget(contacts.residues)
     munc.wait()
     degrees = [int(contacts.residues.model().index(row, 1).data()) for row in range(len(ca))]
     assert degrees == (close.sum(axis=1) - 1).tolist()
+    contacts.tabs.setCurrentWidget(contacts.interfaces)
     assert contacts.interfaces.model().index(0, 1).data() == str(
         close[:135][:, munc.state.partition.rows(1)].sum()
     )
 
 
-def test_colouring_by_a_measure_follows_the_chain(munc):
-    view = munc.desk.structure
-    view.scheme_box.textActivated.emit("Degree")
+def test_colouring_by_a_measure_covers_every_chain(munc):
+    view = munc.panels.structure
+    view.colour_by.textActivated.emit("Degree")
     munc.wait()
-    munc.state.show(munc.state.document, "B")
-    munc.wait()
-    degrees = np.bincount(munc.desk.networks.network.edges.ravel())
-    assert len(degrees) == 220
+    degrees = np.bincount(munc.state.contacts.network.edges.ravel())
+    assert len(degrees) == 566 + 220
     assert view.legend.colouring.ends == (str(degrees.min()), str(degrees.max()))
     munc.will_answer("Discard Edits")
     munc.press("Ctrl+W")

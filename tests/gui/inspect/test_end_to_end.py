@@ -13,7 +13,7 @@ from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
 
 def colours_in_3d(user):
-    viewer = user.desk.structure.viewer
+    viewer = user.panels.structure.viewer
     assert isinstance(viewer, WebViewer)
     return [user.count_pixels(viewer, colour) > 800 for colour in DOMAIN_COLOURS[:4]]
 
@@ -25,25 +25,25 @@ def wait_for_colours(user, count):
 
 def test_open_change_k_read_probabilities_export_and_reopen(launch, examples, tmp_path):
     user = launch(webgl=True)
-    view, domains = user.desk.structure, user.desk.domains
+    domains = user.panels.domains
     user.click(user.inspect.welcome.examples[0])
     assert user.state.work.chain.key == "A"
     assert domains.auto.isChecked()
     assert domains.count.value() >= 3
-    user.click(view.labels_button)  # the colours must come from the cartoon
-    user.click(view.context_button)
+    user.trigger("labels")  # the colours must come from the cartoon
+    user.trigger("hide_other_chains")
     wait_for_colours(user, domains.count.value())
 
     user.type_into(domains.count, "2")
-    assert user.state.partition.count == domains.table.topLevelItemCount() == 2
+    assert user.state.partition.count == domains.count.value() == 2
     wait_for_colours(user, 2)
     user.click(domains.more)
     wait_for_colours(user, 3)
 
     # CATH has the first domain of this family in the Rossmann topology.
-    bars = {line.code: line.probability for line in user.desk.classes.chart.lines if line.code}
+    bars = {line.code: line.probability for line in user.panels.classes.chart.lines if line.code}
     assert bars["3"] >= bars["3.40"] >= bars["3.40.50"] > 0.5
-    assert domains.table.topLevelItem(0).text(2).startswith("3")
+    assert domains.table.model().index(1, 1).data() == user.panels.classes.headline.text()
 
     exported, chopping = tmp_path / "out.pdb", user.chopping
     user.will_answer(lambda dialog: None, exported)
@@ -60,16 +60,18 @@ def test_open_change_k_read_probabilities_export_and_reopen(launch, examples, tm
     assert user.questions == []
     user.open(exported)
     assert user.chopping == chopping
+    user.trigger("labels")
+    user.trigger("hide_other_chains")
     wait_for_colours(user, 3)
     assert user.notices == []
 
 
 def test_a_click_selects_what_is_drawn_there_and_the_view_saves_large(launch, examples, tmp_path):
     user = launch(webgl=True)
-    view = user.desk.structure
+    view = user.panels.structure
     user.open(examples / "1A8O.pdb.gz")
-    user.click(view.labels_button)
-    user.type_into(user.desk.domains.chopping, "151-185,186-220")
+    user.trigger("labels")
+    user.type_into(user.panels.domains.chopping, "151-185,186-220")
     wait_for_colours(user, 2)
     red, _, blue = np.moveaxis(user.pixels(view.viewer), 2, 0)
     down, across = np.nonzero(red - blue > 120)  # orange
@@ -81,7 +83,7 @@ def test_a_click_selects_what_is_drawn_there_and_the_view_saves_large(launch, ex
     user.qtbot.waitUntil(lambda: user.count_pixels(view.viewer, pink) > 100, timeout=30_000)
 
     path = tmp_path / "view.png"
-    user.desk.pictures.save_view(path, 1200, "Transparent")
+    user.panels.pictures.save_view(path, 1200, "Transparent")
     user.qtbot.waitUntil(path.exists, timeout=60_000)
     image = QImage(str(path))
     assert image.width() == 1200

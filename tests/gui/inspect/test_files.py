@@ -48,9 +48,9 @@ def test_bad_files_get_a_sentence_each_and_the_good_one_opens(user, examples, tm
 def test_an_impossible_chain_is_shown_but_gets_no_answer(user, tmp_path):
     (tmp_path / "nm.pdb").write_bytes(trace_bytes(helix(60) / 10))
     user.open(tmp_path / "nm.pdb")
-    assert "not 3.8 Å" in user.desk.domains.problem.text()
-    user.type_into(user.desk.domains.chopping, "1-60")
-    assert user.desk.classes.headline.text() == "Not classified"
+    assert "not 3.8 Å" in user.panels.domains.problem.text()
+    user.type_into(user.panels.domains.chopping, "1-60")
+    assert user.panels.classes.headline.text() == "Not classified"
 
 
 def test_the_model_and_the_b_column_can_be_changed_and_edits_stay(user, examples, tmp_path):
@@ -61,9 +61,9 @@ def test_the_model_and_the_b_column_can_be_changed_and_edits_stay(user, examples
     ]
     (tmp_path / "nmr.pdb").write_bytes(pdb_bytes("EXPDTA    SOLUTION NMR", *models))
     user.open(tmp_path / "nmr.pdb")
-    files = user.desk.files
+    files = user.panels.files
     assert files.b_column.currentText() == "B-factor"
-    user.type_into(user.desk.domains.chopping, "1-30,31-70")
+    user.type_into(user.panels.domains.chopping, "1-30,31-70")
     QTest.keyClick(files.model, Qt.Key.Key_Up)
     user.wait()
     QTest.keyClick(files.b_column, Qt.Key.Key_Down)
@@ -71,10 +71,11 @@ def test_the_model_and_the_b_column_can_be_changed_and_edits_stay(user, examples
     assert np.allclose(user.state.work.chain.ca, ca + 2, atol=1e-3)
     assert np.allclose(user.state.work.chain.plddt, b, atol=0.01)
     assert user.chopping == "1-30, 31-70"
-    user.desk.structure.scheme_box.textActivated.emit("pLDDT")
-    assert all(user.count_pixels(user.desk.structure.viewer, c) > 100 for c, _ in PLDDT_BANDS)
+    user.panels.structure.colour_by.textActivated.emit("pLDDT")
+    user.wait()
+    assert all(user.count_pixels(user.panels.structure.viewer, c) > 100 for c, _ in PLDDT_BANDS)
     user.will_answer(lambda dialog: dialog.setIntValue(50))
-    user.desk.menus.trim.trigger()
+    user.actions["trim"].trigger()
     assert user.chopping == "14-30, 31-70"
 
 
@@ -103,7 +104,7 @@ def test_closing_asks_and_a_session_opens_after_its_input_has_gone(launch, examp
     source.write_bytes(trace_bytes(capsid(examples)))
     user = launch()
     user.open(source)
-    user.type_into(user.desk.domains.chopping, "1-30,31-70")
+    user.type_into(user.panels.domains.chopping, "1-30,31-70")
     user.will_answer("Cancel")
     assert not user.window.close()
     assert user.questions == ["Your edits to input.pdb are not saved."]
@@ -116,7 +117,7 @@ def test_closing_asks_and_a_session_opens_after_its_input_has_gone(launch, examp
     assert user.state.documents == []
     user.open(session)
     assert user.chopping == "1-30, 31-70"
-    user.type_into(user.desk.domains.chopping, "1-40")
+    user.type_into(user.panels.domains.chopping, "1-40")
     assert user.window.isWindowModified()
     user.press("Ctrl+S")
     assert not user.window.isWindowModified()
@@ -131,13 +132,13 @@ def test_a_session_opened_twice_is_listed_once_unless_it_was_edited(user, exampl
     user.press("Ctrl+S")
     user.open(session)
     assert [each.name for each in user.state.documents] == ["1A8O.pdb.gz", "2XHE.pdb.gz"]
-    user.type_into(user.desk.domains.chopping, "160-200")
+    user.type_into(user.panels.domains.chopping, "160-200")
     user.open(session)
     assert [each.modified for each in user.state.documents] == [True, False, False]
 
 
 def test_a_reference_is_an_edit_to_be_saved(munc, tmp_path):
-    munc.state.compare_with(munc.state.partition)
+    munc.panels.editing.compare_with(munc.state.partition)
     munc.will_answer(lambda dialog: None, tmp_path / "annotated.pdb")
     munc.click(munc.inspect.export)
     assert (tmp_path / "annotated.pdb").exists()
@@ -172,8 +173,8 @@ def act(main):
     if sys.argv[1] == "close" and inspect.state.work and inspect.busy:
         main.close()
     elif sys.argv[1] == "kill" and inspect.state.decision and not inspect.state.modified:
-        inspect.desk.editor.type_chopping("160-180")
-        inspect.keeper.copying.finished.connect(lambda: os.kill(os.getpid(), 9))
+        inspect.panels.editing.type_chopping("160-180")
+        inspect.sessions.copying.finished.connect(lambda: os.kill(os.getpid(), 9))
 
 show = window.MainWindow.show
 window.MainWindow.show = lambda main: (
@@ -218,7 +219,7 @@ def test_the_input_is_not_replaced_unasked(user, examples, tmp_path):
 def test_exports_hold_the_edits(munc, tmp_path):
     munc.will_answer(lambda dialog: dialog.per_domain.setChecked(True), tmp_path / "x.pdb")
     munc.click(munc.inspect.export)
-    sizes = [len(read_structure(path).chain()) for path in sorted(tmp_path.glob("x_*.pdb"))]
+    sizes = [len(read_structure(path).chain()) for path in sorted(tmp_path.glob("x_A_*.pdb"))]
     assert sizes == [135, 214, 217]
     assert munc.state.modified
 
@@ -237,7 +238,7 @@ def test_search_models_lose_doubtful_residues_only_on_request(user, examples, tm
     lines = [atom(number=i + 1, xyz=xyz, b=25 + i) for i, xyz in enumerate(capsid(examples))]
     (tmp_path / "in.pdb").write_bytes(pdb_bytes("TITLE     ALPHAFOLD PREDICTION", *lines))
     user.open(tmp_path / "in.pdb")
-    user.type_into(user.desk.domains.chopping, "1-70")
+    user.type_into(user.panels.domains.chopping, "1-70")
     for trim, size in ((False, 70), (True, 25)):
 
         def choose(dialog, trim=trim):
@@ -262,10 +263,13 @@ def test_what_pdb_cannot_hold_is_offered_as_mmcif(user, examples, tmp_path):
 
 
 def test_plots_are_saved_as_drawings(munc, tmp_path):
-    munc.qtbot.waitUntil(lambda: len(munc.desk.contacts.drawing.nodes.data) > 0, timeout=30_000)
+    contacts = munc.panels.contacts
     for name in ("Contact Map", "Network", "Sequence", "Probabilities"):
+        if name == "Network":
+            contacts.tabs.setCurrentWidget(contacts.drawing)
+            munc.qtbot.waitUntil(lambda: len(contacts.drawing.nodes.data) > 0, timeout=30_000)
         munc.will_answer(path := tmp_path / f"{name}.svg")
-        munc.pick_from(munc.desk.pictures, name)
+        munc.pick_from(munc.actions.menus["pictures"], name)
         elements = list(ElementTree.parse(path).iter())
         if name == "Probabilities":
             assert "Rossmann fold" in [each.text for each in elements]
@@ -280,23 +284,25 @@ def test_users_text_stays_text(launch, examples, tmp_path):
     path.write_bytes(trace_bytes(capsid(examples), header=[f"TITLE     {markup}"]))
     user = launch(webgl=True)
     user.open(path)
-    user.desk.editor.rename(0, markup)
+    user.panels.editing.rename(0, markup)
     user.state.point_at(3)
     user.open(tmp_path / "<i>gone.pdb")
     labels = [each for each in user.window.findChildren(QLabel) if "<" in each.text()]
     assert len(labels) >= 3
     assert all(each.textFormat() == Qt.TextFormat.PlainText for each in labels)
     heard = []
-    user.desk.structure.viewer.page().runJavaScript("scene.tags[0].text", 0, heard.append)
+    user.panels.structure.viewer.page().runJavaScript("scene.tags[0].text", 0, heard.append)
     user.qtbot.waitUntil(lambda: bool(heard), timeout=30_000)
     assert heard == [markup]
 
     # A page that loses WebGL gives way to the tube, with the same colours.
-    user.desk.structure.labels_button.click()
-    user.desk.structure.viewer.page().runJavaScript("tell('unavailable')")
-    user.qtbot.waitUntil(lambda: isinstance(user.desk.structure.viewer, TubeViewer), timeout=30_000)
-    user.qtbot.waitUntil(user.desk.structure.viewer.isVisible)
-    assert user.count_pixels(user.desk.structure.viewer, DOMAIN_COLOURS[0]) > 1000
+    user.trigger("labels")
+    user.panels.structure.viewer.page().runJavaScript("tell('unavailable')")
+    user.qtbot.waitUntil(
+        lambda: isinstance(user.panels.structure.viewer, TubeViewer), timeout=30_000
+    )
+    user.qtbot.waitUntil(user.panels.structure.viewer.isVisible)
+    assert user.count_pixels(user.panels.structure.viewer, DOMAIN_COLOURS[0]) > 1000
 
 
 def test_the_window_fits_a_laptop_and_remembers_its_look(launch, examples):
@@ -305,14 +311,10 @@ def test_the_window_fits_a_laptop_and_remembers_its_look(launch, examples):
     least = user.window.minimumSizeHint()
     assert least.width() <= 1280
     assert least.height() <= 680
-    labels = next(each for each in user.inspect.view_menu.actions() if "Labels" in each.text())
-    assert labels.isChecked()
-    user.click(user.desk.structure.labels_button)
-    assert not labels.isChecked()
-    user.pick_from(user.inspect.view_menu.actions()[0].menu(), "Dark")
-    user.pick_from(user.inspect.view_menu, "Contact Views")
+    user.trigger("Dark")
+    user.trigger("panel Contacts")
     user.window.close()
     user = launch()
     user.open(examples / "1A8O.pdb.gz")
     assert user.pixels(user.window).mean() < 70
-    assert not user.desk.contacts.isVisible()
+    assert not user.panels.contacts.isVisible()

@@ -1,22 +1,28 @@
 """The Qt-free side: undo, wording, colours and geometry."""
 
-import contextlib
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from builders import helix, trace_bytes
 from foldlens.classify.answer import Answer, ClassProbability, Level
 from foldlens.domains import edits
 from foldlens.domains.partition import Partition
-from foldlens.errors import FoldlensError
 from foldlens.network.contacts import contact_network
 from foldlens.session import Decision
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.gaps import Gap
-from foldlens_app.gui.inspect.geometry import network_layout, widest_view
+from foldlens.structure.gaps import Gap
+from foldlens.structure.reading import parse_structure
+from foldlens_app import gui
+from foldlens_app.gui.inspect.controllers.network_layout import network_layout
 from foldlens_app.gui.inspect.model import colouring
-from foldlens_app.gui.inspect.model.documents import History
+from foldlens_app.gui.inspect.model.answer_wording import call_in_words
+from foldlens_app.gui.inspect.model.documents import Document
+from foldlens_app.gui.inspect.model.domain_map import DomainMap
+from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.contacts import map_images
 from foldlens_app.gui.inspect.views.sequence.scale import TrackScale
 
@@ -33,28 +39,37 @@ EDITS = (
 
 @given(st.lists(st.tuples(st.sampled_from((*EDITS, "undo")), ROWS, ROWS), max_size=25))
 def test_any_edits_can_be_undone_and_redone(steps):
-    def snapshot():
-        partition = history.current.split.partition
-        return partition.domain_of.tolist(), partition.titles
-
-    history = History()
-    history.push("Open", Decision.by_hand(Partition.whole(SIZE)))
-    seen = [snapshot()]
+    state, document = Inspection(), Document(parse_structure(trace_bytes(helix(SIZE)), "a.pdb"))
+    state.add(document)
+    state.show(document)
+    state.take_first({state.work: Decision.by_hand(Partition.whole(SIZE))})
+    seen = [state.settled]
     for edit, a, b in steps:
         if edit == "undo":
-            history.undo()
+            state.step(back=True)
             seen = seen[:-1] or seen
-        elif history.current.split.partition.count:
-            with contextlib.suppress(FoldlensError):
-                history.push("Edit", Decision.by_hand(edit(history.current.split.partition, a, b)))
-                seen.append(snapshot())
+        elif state.settled.count:
+            state.edit("Edit", lambda partition, edit=edit, a=a, b=b: edit(partition, a, b))
+            seen += [state.settled] * (state.settled != seen[-1])
+        assert state.modified == (state.settled != seen[0])
     for expected in reversed(seen):
-        assert snapshot() == expected
-        history.undo()
-    assert history.undoable is None
+        assert state.settled == expected
+        state.step(back=True)
+    assert not document.history.undoable
     for expected in seen:
-        assert snapshot() == expected
-        history.redo()
+        assert state.settled == expected
+        state.step(back=False)
+
+
+def test_only_the_model_changes_state_or_emits_its_signals():
+    model = r"(?:\b_?state|\binspection|\bwork|\bdocument)\.\w+"
+    meddling = re.compile(rf"{model}(?:\.emit\b|(?:\[[^]]*\])? [-+|]?= )")
+    assert meddling.search("self._state.edited.emit()") and meddling.search("work.failure = x")
+    files = [
+        each for each in Path(gui.__file__).parent.rglob("*.py") if "model" not in each.parts[-2:]
+    ]
+    ours = [each for each in files if not {"batch", "train"} & set(each.parts[-2:])]
+    assert [found[0] for each in ours for found in meddling.finditer(each.read_text())] == []
 
 
 def test_a_call_says_where_it_stops_and_why():
@@ -62,7 +77,7 @@ def test_a_call_says_where_it_stops_and_why():
 
     def words(call, unknown):
         levels = (Level("Class", (broad,)), Level("Architecture", (deep,), unknown))
-        return wording.call_in_words(Answer("CATH", levels, call, deep))
+        return call_in_words(Answer("CATH", levels, call, deep))
 
     start = "97% likely to be in class 3. Its architecture"
     assert words(broad, 0.1) == ("Alpha Beta", f"{start} is too uncertain to call.")
@@ -93,7 +108,9 @@ def test_the_contact_map_marks_exactly_the_close_pairs(munc18):
     halves = Partition(np.arange(len(chain)) >= 135)
     down, across = range(100, 200), range(300)
     network = contact_network(chain)
-    pixels = map_images.contact_pixels(network, halves, down, across, "#000000", "#ffffff")
+    document = Document(munc18)
+    domains = DomainMap(document, {document.works["A"]: halves})
+    pixels = map_images.contact_pixels(network, domains, down, across, "#000000", "#ffffff")
     distances = np.linalg.norm(chain.ca[100:200, None] - chain.ca[:300], axis=2)
     close = (distances > 0) & (distances <= 7)
     assert np.array_equal(pixels.min(axis=2) < 100, close)
@@ -103,8 +120,9 @@ def test_the_contact_map_marks_exactly_the_close_pairs(munc18):
 
 def test_the_first_view_is_no_mirror_image_and_linked_nodes_lie_close(munc18):
     for chain in munc18.chains:
-        assert np.isclose(np.linalg.det(widest_view(chain)), 1)
+        view = Document(replace(munc18, chains=(chain,))).first_view
+        assert np.isclose(np.linalg.det(view), 1)
         network = contact_network(chain)
-        points = network_layout(network, chain)
+        points = network_layout(network, (chain.ca - chain.ca.mean(axis=0)) @ view[:2].T)
         linked = np.linalg.norm(np.subtract(*points[network.edges.T]), axis=1)
         assert linked.mean() < 0.25 * np.linalg.norm(points[:, None] - points, axis=2).mean()

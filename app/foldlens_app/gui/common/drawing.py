@@ -1,5 +1,7 @@
 """Bits of drawing that several views share."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QInputEvent, QPainter, QPixmap
 
@@ -37,15 +39,17 @@ def draw_text(
     painter.drawText(box, align, fitted)
 
 
-def draw_tag(painter: QPainter, centre: QPointF, text: str, colour: str, rim: str) -> None:
+def draw_tag(painter: QPainter, centre: QPointF, text: str, colour: str, rim: str) -> QRectF:
     metrics = painter.fontMetrics()
     box = QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
     box.moveCenter(centre)
     fill_rounded(painter, box.adjusted(-1.5, -1.5, 1.5, 1.5), rim, box.height() / 2 + 1.5)
     fill_rounded(painter, box, colour, box.height() / 2)
     draw_text(painter, box, text, ink_on(colour), CENTRE)
+    return box
 
 
+@lru_cache(maxsize=256)
 def swatch(colour: str) -> QIcon:
     """A domain's colour, for a menu or a table."""
     pixmap = QPixmap(48, 48)

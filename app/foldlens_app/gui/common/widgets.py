@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -21,10 +21,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from foldlens_app.gui.common.settings import settings
+
 STRETCH = None
 """Among the items of a row or a column, takes up the spare room."""
-
-_FOLDER = "last_folder"
 
 
 class PlainLabel(QLabel):
@@ -175,11 +175,11 @@ def ask_save_path(parent: QWidget, title: str, name: str, filters: str) -> Path 
 
 
 def last_folder() -> Path:
-    return Path(str(QSettings().value(_FOLDER, str(Path.cwd()))))
+    return Path(settings.last_folder or Path.cwd())
 
 
 def _remember(path: Path) -> Path:
-    QSettings().setValue(_FOLDER, str(path.parent))
+    settings.last_folder = str(path.parent)
     return path
 
 

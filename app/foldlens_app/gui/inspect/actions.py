@@ -1,149 +1,306 @@
-"""The editing actions, shared by the menu bar, the right-click menu and the domain panel."""
+"""The actions that correct domains, and those that change how they are shown."""
 
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, QPoint
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu
 
 from foldlens.domains.partition import UNASSIGNED
-from foldlens.export.palette import UNASSIGNED_COLOUR, domain_colour
+from foldlens.export.palette import PALETTES
+from foldlens.session import DomainLook, Visibility
+from foldlens_app.gui.common.actions import Action, Actions
 from foldlens_app.gui.common.drawing import swatch
-from foldlens_app.gui.common.widgets import action, fill_menu, plain_caption
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.controllers.analysing import Analyst
-from foldlens_app.gui.inspect.controllers.editing import Editor
+from foldlens_app.gui.common.widgets import action, plain_caption
+from foldlens_app.gui.inspect.controllers.analysing import Analysing
+from foldlens_app.gui.inspect.controllers.editing import Editing
+from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
+_COLOURS_OFFERED = 12
 
-class EditMenus(QObject):
-    def __init__(self, inspection: Inspection, analyst: Analyst, editor: Editor, host: QWidget):
-        super().__init__(host)
-        self._state, self._editor, self._host = inspection, editor, host
-        state, make = inspection, partial(action, host)
-        self.undo = make("&Undo", analyst.undo, "Ctrl+Z")
-        self.redo = make("&Redo", lambda: state.step(back=False), "Ctrl+Shift+Z", "Ctrl+Y")
-        self.auto = make("&Automatic Number of Domains", lambda: analyst.split(None), "A")
-        self.more = make("One Domain Mor&e", lambda: analyst.split(analyst.k + 1), "]")
-        self.fewer = make("One Domain Fe&wer", lambda: analyst.split(max(1, analyst.k - 1)), "[")
-        self.halve = make("", lambda: analyst.halve(state.domain), "S")
-        self.cut = make("", editor.cut_at_selection, "X")
-        self.rename = make("Re&name Domain", editor.rename_requested.emit, "F2")
-        self.remove = make("Remove Domain", editor.remove_domain)
-        self.new_domain = make(
-            "A New Domain", lambda: editor.assign_selection(state.settled.count), "D"
-        )
-        self.unassign = make("No Domain", lambda: editor.assign_selection(UNASSIGNED), "Del")
-        self.unassign.setIcon(swatch(UNASSIGNED_COLOUR))
-        self.trim = make("&Trim by pLDDT…", editor.trim)
-        self.select_domain = make("&Select Domain", editor.select_domain, "Ctrl+A")
-        self.deselect = make("Select Nothing", lambda: state.select([]), "Esc")
-        self.copy_sequence = make("&Copy Sequence", editor.copy_sequence, "Ctrl+C")
-        self._with_reference = [
-            make("Select the Differences", editor.select_differences),
-            make("Use the Reference’s Domains", editor.adopt_reference),
-            make("Stop Comparing", lambda: state.compare_with(None)),
-        ]
-        self.split = fill_menu(QMenu("Split", host), self.halve, self.cut)
-        self.merge = self._live_menu("&Merge With", self._list_merges)
-        self.assign = self._live_menu("Assi&gn Selection To", self._list_assignments)
-        self.copy_to = self._live_menu("Copy Domains To", self._list_chains)
-        self.compare = fill_menu(
-            QMenu("Compare with a Reference", host),
-            make("Type a Chopping…", editor.type_reference),
-            make("Load from a File…", editor.load_reference),
-            None,
-            *self._with_reference,
-        )
-        self.others = fill_menu(
-            QMenu(host), self.rename, self.remove, self.trim, None, self.compare, self.copy_to
-        )
-        self._popup = fill_menu(
-            QMenu(host),
-            *(self.assign, self.cut, None),
-            *(self.halve, self.merge, self.rename, self.remove, None),
-            *(self.select_domain, self.copy_sequence),
-        )
-        for signal in (state.domain_chosen, state.selection_changed, state.documents_changed):
-            signal.connect(self._refresh)
-        self._refresh()
 
-    def fill(self, edit: QMenu, domains: QMenu) -> None:
-        fill_menu(
-            edit, self.undo, self.redo, None, self.copy_sequence, self.select_domain, self.deselect
-        )
-        fill_menu(
-            domains,
-            *(self.auto, self.more, self.fewer, None),
-            *(self.halve, self.cut, self.merge, self.assign, None),
-            *(self.rename, self.remove, self.trim, None),
-            *(self.compare, self.copy_to),
-        )
+def declare_corrections(
+    actions: Actions, state: Inspection, analysing: Analysing, editing: Editing
+) -> None:
+    def chosen() -> bool:
+        return state.domain != UNASSIGNED
 
-    def pop_up(self, place: QPoint) -> None:
-        self._popup.popup(place)
+    def selected() -> bool:
+        return len(state.selected_rows) > 0
 
-    def _live_menu(self, title: str, fill: Callable[[QMenu], None]) -> QMenu:
-        menu = QMenu(title, self._host)
+    def several() -> bool:
+        return state.settled.count > 1
 
-        def refill() -> None:
-            menu.clear()
-            fill(menu)
+    def compared() -> bool:
+        return state.work is not None and state.work.reference is not None
 
-        menu.aboutToShow.connect(refill)
-        self._state.domains_changed.connect(menu.hide)  # its items would be out of date
-        return menu
+    def predicted() -> bool:
+        return chosen() and state.work is not None and state.work.chain.plddt is not None
 
-    def _list_domains(self, menu: QMenu, chosen: Callable[[int], None], without: int) -> None:
-        partition = self._state.settled
-        for domain in range(partition.count):
+    def cut_caption() -> str:
+        if state.work is None or not selected():
+            return "Cut Before the Selected Residue"
+        residue = wording.residue_name(state.work.chain, int(state.selected_rows[0]))
+        return f"Cut Before {plain_caption(residue)}"
+
+    def list_domains(menu: QMenu, take: Callable[[int], None], without: int) -> None:
+        for domain in range(state.settled.count):
             if domain != without:
-                item = action(menu, plain_caption(partition.name(domain)), partial(chosen, domain))
-                item.setIcon(swatch(domain_colour(domain)))
+                item = action(
+                    menu, plain_caption(state.settled.name(domain)), partial(take, domain)
+                )
+                item.setIcon(swatch(state.colours[domain]))
 
-    def _list_merges(self, menu: QMenu) -> None:
-        self._list_domains(menu, self._editor.merge_with, self._state.domain)
-
-    def _list_assignments(self, menu: QMenu) -> None:
-        if not len(self._state.selection):
+    def list_assignments(menu: QMenu) -> None:
+        if selected():
+            list_domains(menu, editing.assign_selection, UNASSIGNED)
+        else:
             menu.addAction("First drag along the sequence to select residues").setEnabled(False)
-            return
-        self._list_domains(menu, self._editor.assign_selection, UNASSIGNED)
-        fill_menu(menu, None, self.new_domain, self.unassign)
 
-    def _list_chains(self, menu: QMenu) -> None:
-        for document in self._state.documents:
+    def list_colours(menu: QMenu) -> None:
+        for colour in PALETTES[state.appearance.palette][:_COLOURS_OFFERED]:
+            action(menu, colour, partial(editing.recolour, colour)).setIcon(swatch(colour))
+
+    def list_chains(menu: QMenu) -> None:
+        for document in state.documents:
             for work in document.works.values():
-                if work is not self._state.work:
+                if work is not state.work:
                     caption = plain_caption(f"{document.name}, {work.chain.description}")
-                    action(menu, caption, partial(self._editor.copy_to, document, work))
+                    action(menu, caption, partial(editing.copy_to, work))
 
-    def _refresh(self) -> None:
-        state, work, partition = self._state, self._state.work, self._state.settled
-        has_domain, selected = state.domain != UNASSIGNED, len(state.selection) > 0
-        undoable, redoable = (work.history.undoable, work.history.redoable) if work else ("", "")
-        self.undo.setText(f"&Undo {undoable or ''}".strip())
-        self.redo.setText(f"&Redo {redoable or ''}".strip())
-        name = plain_caption(partition.name(state.domain)) if has_domain else "Domain"
-        self.halve.setText(f"Split {name} in Two by Structure")
-        place = "the Selected Residue"
-        if work and selected:
-            place = plain_caption(wording.residue_name(work.chain, int(state.selection[0])))
-        self.cut.setText(f"Cut Before {place}")
-        chains = sum(len(document.works) for document in state.documents)
-        rules: list[tuple[object, list[QAction | QMenu]]] = [
-            (undoable, [self.undo]),
-            (redoable, [self.redo]),
-            (work, [self.auto, self.more, self.compare, self.assign]),
-            (partition.count > 1, [self.fewer, self.merge]),
-            (has_domain, [self.halve, self.rename, self.remove, self.select_domain]),
-            (has_domain or selected, [self.copy_sequence]),
-            (selected, [self.cut, self.new_domain, self.unassign, self.deselect]),
-            (work and has_domain and work.chain.plddt is not None, [self.trim]),
-            (has_domain and chains > 1, [self.copy_to]),
-            (work and work.reference is not None, [*self._with_reference]),
-        ]
-        for condition, items in rules:
-            for item in items:
-                (item.menuAction() if isinstance(item, QMenu) else item).setEnabled(bool(condition))
+    def assign_to_new() -> None:
+        editing.assign_selection(state.settled.count)
+
+    def select_domain() -> None:
+        state.select(state.sites_of(state.domain_rows))
+
+    actions.add(
+        "edit",
+        Action(
+            "copy",
+            "&Copy Sequence",
+            editing.copy_sequence,
+            "Ctrl+C",
+            enabled=lambda: chosen() or len(state.selection),
+        ),
+        Action("select_domain", "&Select Domain", select_domain, "Ctrl+A", enabled=chosen),
+        Action(
+            "deselect",
+            "Select Nothing",
+            lambda: state.select([]),
+            "Esc",
+            enabled=lambda: len(state.selection),
+        ),
+    )
+    actions.add(
+        "domains",
+        Action(
+            "auto",
+            "&Automatic Number of Domains",
+            lambda: analysing.split(None),
+            "A",
+            checked=lambda: bool(
+                state.decision and state.decision.is_parsed and state.decision.k is None
+            ),
+        ),
+        Action("more", "One Domain Mor&e", lambda: analysing.split(analysing.k + 1), "]"),
+        Action(
+            "fewer",
+            "One Domain Fe&wer",
+            lambda: analysing.split(max(1, analysing.k - 1)),
+            "[",
+            enabled=several,
+        ),
+    )
+    actions.add(
+        "domains",
+        Action("halve", "Split in Two by Structure", analysing.halve, "S", enabled=chosen),
+        Action(
+            "cut",
+            "Cut at the Selection",
+            editing.cut_at_selection,
+            "X",
+            enabled=selected,
+            caption=cut_caption,
+        ),
+        Action(
+            "merge",
+            "&Merge With",
+            enabled=several,
+            tip="Join the chosen domain with another",
+            items=lambda menu: list_domains(menu, editing.merge_with, state.domain),
+        ),
+        Action(
+            "assign",
+            "Assi&gn Selection To",
+            items=list_assignments,
+            tip="Give the selected residues to a domain, or none",
+        ),
+    )
+    actions.add(
+        "assign",
+        Action("new_domain", "A New Domain", assign_to_new, "D", enabled=selected),
+        Action(
+            "unassign",
+            "No Domain",
+            partial(editing.assign_selection, UNASSIGNED),
+            "Del",
+            enabled=selected,
+        ),
+    )
+    actions.add(
+        "domains",
+        Action("colour", "C&olour", items=list_colours, enabled=chosen),
+        Action("remove", "Remove Domain", editing.remove_domain, enabled=chosen),
+        Action("trim", "&Trim by pLDDT…", editing.trim, enabled=predicted),
+    )
+    actions.add(
+        "colour",
+        Action("other_colour", "Other…", editing.ask_for_colour),
+        Action("palette_colour", "As in the Palette", partial(editing.recolour, "")),
+    )
+    actions.add(
+        "domains",
+        Action(
+            "to_copies",
+            "Apply to All Copies",
+            editing.apply_to_copies,
+            "Ctrl+D",
+            enabled=lambda: state.document and state.work and state.document.copies(state.work),
+            tip="Give this chain’s domains, names and colours to its copies",
+        ),
+        Action(
+            "copy_to",
+            "Copy Domains To",
+            items=list_chains,
+            enabled=lambda: chosen() and sum(len(each.works) for each in state.documents) > 1,
+        ),
+        Action("reference", "Compare with a Reference"),
+        last=True,
+    )
+    actions.add(
+        "reference",
+        Action("type_reference", "Type a Chopping…", editing.type_reference),
+        Action("load_reference", "Load from a File…", editing.load_reference),
+    )
+    actions.add(
+        "reference",
+        Action(
+            "differences", "Select the Differences", editing.select_differences, enabled=compared
+        ),
+        Action(
+            "use_reference",
+            "Use the Reference’s Domains",
+            editing.adopt_reference,
+            enabled=compared,
+        ),
+        Action(
+            "no_reference", "Stop Comparing", lambda: editing.compare_with(None), enabled=compared
+        ),
+    )
+
+
+def declare_appearance(actions: Actions, state: Inspection) -> None:
+    def chosen() -> bool:
+        return state.domain != UNASSIGNED
+
+    def number() -> int:
+        return state.domain_map.offsets[state.work] + state.domain if state.work else 0
+
+    def step(by: int) -> None:
+        """Through every chain's domains."""
+        if count := state.domain_map.count:
+            work, domain = state.domain_map.members[(number() + by) % count]
+            state.choose(domain, work)
+
+    def switch(field: str, text: str, keys: str = "", tip: str = "") -> Action:
+        def is_on() -> bool:
+            return bool(getattr(state.appearance, field))
+
+        return Action(
+            field, text, lambda: state.restyle(**{field: not is_on()}), keys, checked=is_on, tip=tip
+        )
+
+    def visibility(what: str) -> Visibility:
+        if what == "domain":
+            return state.domain_looks().get(number(), DomainLook()).visibility
+        return Visibility(getattr(state.appearance, what))
+
+    def toggle(what: str, wanted: Visibility) -> None:
+        wanted = Visibility.SHOWN if visibility(what) is wanted else wanted
+        if what == "domain":
+            state.restyle_domain(number(), visibility=wanted)
+        else:
+            state.restyle(**{what: wanted})
+
+    def fade_and_hide(
+        what: str, text: str, keys: tuple[str, str], enabled: Callable[[], object]
+    ) -> None:
+        def declare(verb: str, wanted: Visibility, key: str) -> Action:
+            return Action(
+                f"{verb.lower()}_{what}",
+                f"{verb} {text}",
+                partial(toggle, what, wanted),
+                key,
+                checked=lambda: visibility(what) is wanted,
+                enabled=enabled,
+            )
+
+        actions.add(
+            "show",
+            declare("Fade", Visibility.FADED, keys[0]),
+            declare("Hide", Visibility.HIDDEN, keys[1]),
+        )
+
+    def show_everything() -> None:
+        shown = Visibility.SHOWN
+        state.restyle(unassigned=shown, other_chains=shown, ligands=True, domains={})
+
+    def use_palette(name: str) -> Action:
+        return Action(
+            f"palette {name}",
+            name,
+            lambda: state.restyle(palette=name),
+            checked=lambda: state.appearance.palette == name,
+        )
+
+    actions.add(
+        "view",
+        Action(
+            "focus",
+            "&Focus on Domain",
+            lambda: state.focus_on_domain(state.focus is None),
+            "F",
+            checked=lambda: state.focus is not None,
+            enabled=lambda: chosen() or state.focus is not None,
+        ),
+        Action("next", "Next Domain", partial(step, 1), "."),
+        Action("previous", "Previous Domain", partial(step, -1), ","),
+    )
+    actions.add(
+        "view",
+        Action("show", "&Show", tip="Hide or fade parts, and choose the palette"),
+        switch("labels", "Domain &Labels", "L", "Name the domains. Drag a label to move it."),
+        switch(
+            "network",
+            "Contact &Network in 3D",
+            "N",
+            "Draw the contacts. Those between domains are bold.",
+        ),
+    )
+    fade_and_hide("domain", "This Domain", ("", "H"), chosen)
+    fade_and_hide(
+        "other_chains",
+        "Other Chains",
+        ("O", "Shift+O"),
+        lambda: state.document and len(state.document.works) > 1,
+    )
+    fade_and_hide("unassigned", "Unassigned Residues", ("", "U"), lambda: True)
+    actions.add(
+        "show",
+        switch("ligands", "Ligands and Nucleic Acids"),
+        switch("labels_give_classes", "Classes in the Labels"),
+        Action("palettes", "Palette"),
+    )
+    actions.add("palettes", *map(use_palette, PALETTES))
+    actions.add("show", Action("show_all", "Show Everything, and Put Labels Back", show_everything))

@@ -1,6 +1,7 @@
-"""The Inspect workspace: its tool strip and File menu, and the welcome page or else the views."""
+"""The Inspect workspace: its tool strip and File menu, and the welcome page or else the panels."""
 
 import gc
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,24 +10,25 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from foldlens import session
-from foldlens.classify.models import BUILT_IN
-from foldlens.domains.methods import make_splitter
+from foldlens.analysis.chain import analyse_chain
+from foldlens.classify.models import load_classifier
 from foldlens.structure.reading import read_structure
+from foldlens_app.gui.common.actions import Action, Actions
 from foldlens_app.gui.common.jobs import Job, Reporter, preload
+from foldlens_app.gui.common.settings import settings
 from foldlens_app.gui.common.widgets import (
     PlainLabel,
     action,
     ask_open_paths,
-    button,
     column,
-    fill_menu,
+    confirm,
     plain_caption,
     plain_tooltip,
     row,
 )
-from foldlens_app.gui.inspect.controllers.analysing import Analyst
-from foldlens_app.gui.inspect.controllers.opening import Opener, recent
-from foldlens_app.gui.inspect.controllers.sessions import Keeper
+from foldlens_app.gui.inspect.controllers.analysing import Analysing
+from foldlens_app.gui.inspect.controllers.opening import Opening
+from foldlens_app.gui.inspect.controllers.sessions import Sessions
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.activity import Activity
 from foldlens_app.gui.inspect.views.identifier_field import IdentifierField
@@ -35,26 +37,26 @@ from foldlens_app.gui.inspect.views.welcome import EXAMPLES, Welcome
 from foldlens_resources import ROOT
 
 if TYPE_CHECKING:
-    from foldlens_app.gui.inspect.panels import Desk
+    from foldlens_app.gui.inspect.panels import Panels
 
 _OPENABLE = (
-    f"Structures and sessions (*.pdb *.ent *.cif *.mmcif *.bcif *.gz *{session.SUFFIX});;"
-    "All files (*)"
+    "Structures and sessions (*.pdb *.pdb1 *.ent *.cif *.mmcif *.bcif *.gro *.pqr *.fcz *.gz *.bz2 "
+    f"*.xz *.zst *{session.SUFFIX});;All files (*)"
 )
 
 
 class InspectWorkspace(QWidget):
-    """The views take a second to import, so they are built behind the welcome page."""
+    """The panels take a second to import, so they are built behind the welcome page."""
 
-    ready = Signal()
     webgl_missing = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, window: QWidget) -> None:
         super().__init__()
         self.state = state = Inspection(self)
-        self.analyst, self.opener = Analyst(state), Opener(state)
-        self.keeper = Keeper(state, self.opener, self)
-        self.desk: Desk | None = None
+        self.commands = Actions(window, lambda: self._in_view and state.document is not None)
+        self.analysing, self.opening = Analysing(state), Opening(state)
+        self.sessions = Sessions(state, self.opening, self)
+        self.panels: Panels | None = None
         self._in_view = True
         self.notices, self.activity, self.welcome = Notices(), Activity(), Welcome()
         self._loading, self._warming = Job(self), Job(self)
@@ -63,182 +65,199 @@ class InspectWorkspace(QWidget):
         layout = column(self.notices, self._pages)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.file_menu, self.edit_menu = QMenu("&File", self), QMenu("&Edit", self)
-        self.domains_menu, self.view_menu = QMenu("&Domains", self), QMenu("&View", self)
+        self._declare_actions()
         self._build_tools()
-        self._build_file_menu()
         self.activity.watch(
             {
-                self.opener.reading: "Opening",
-                self.opener.rereading: "Reading",
-                self.keeper.saving: "Saving",
-                self.analyst.splitting: "Finding domains",
-                self.analyst.comparing: "Finding other splits",
-                self.analyst.classifying: "Classifying",
+                self.opening.reading: "Opening",
+                self.opening.rereading: "Reading",
+                self.sessions.saving: "Saving",
+                self.analysing.splitting: "Finding domains",
+                self.analysing.opening: "Finding domains",
+                self.analysing.comparing: "Finding other splits",
+                self.analysing.classifying: "Classifying",
             }
         )
-        self._loading.failed.connect(state.warned)
-        self.opener.began.connect(self._name_reading)
-        self.opener.recent_changed.connect(self._list_recent)
+        self._loading.failed.connect(state.warn)
+        self.opening.began.connect(self._name_reading)
+        self.opening.recent_changed.connect(self.welcome.list_recent)
         self.welcome.browse_requested.connect(self.browse)
         self.welcome.open_requested.connect(self.open)
         state.warned.connect(self.notices.add)
-        state.chain_changed.connect(self._follow_chain)
-        self._list_recent()
-        self._follow_chain()
+        state.structure_changed.connect(self._follow_structure)
+        for signal in (
+            state.changed,
+            self.opening.recent_changed,
+            self.analysing.orders_changed,
+        ):
+            signal.connect(self.commands.refresh)
+        self._follow_structure()
 
     @property
     def busy(self) -> bool:
         """Whether anything that was asked for has yet to reach the screen."""
-        if self.desk is None or self.opener.has_requests or self._warming.busy:
+        if self.panels is None or self.opening.has_requests or self._warming.busy:
             return True
-        view = self.desk.structure
-        drawing = self.state.work is not None and not view.viewer.is_up_to_date
-        return drawing or self.activity.running is not None or self.keeper.copying.busy
+        drawing = self.state.document is not None and not self.panels.structure.is_up_to_date
+        return drawing or self.activity.running is not None or self.sessions.copying.busy
 
     def start(self) -> None:
         """Call once the window is on the screen."""
-        self.keeper.recover()
-        self._loading.start(lambda report: preload(f"{__package__}.panels"), self._build_desk)
+        self.sessions.recover()
+        self._loading.start(lambda report: preload(f"{__package__}.panels"), self._build_panels)
 
     def open(self, *texts: str) -> None:
-        if not self.opener.has_requests:
+        if not self.opening.has_requests:
             self.notices.dismiss()
         for text in texts:
-            self.opener.open(text)
+            self.opening.open(text)
 
     def browse(self) -> None:
         if paths := ask_open_paths(self, "Open", _OPENABLE):
             self.open(*map(str, paths))
 
-    def ask_for_identifier(self) -> None:
-        field = self.identifier if self.state.document else self.welcome.identifier
-        field.setFocus()
-        field.selectAll()
-
     def close_document(self) -> None:
         document = self.state.document
-        if document is not None and self.keeper.may_discard([document], self.close_document):
+        if document is not None and self.sessions.may_discard([document], self.close_document):
             self.state.remove(document)
 
     def set_in_view(self, in_view: bool) -> None:
         """The menu bar is shared, and its keys must not act on a structure that is out of sight."""
         self._in_view = in_view
         self.tools.setVisible(in_view)
-        for menu in (self.edit_menu, self.domains_menu):
-            menu.menuAction().setVisible(in_view)
-        self._offer_actions()
+        for name in ("edit", "domains"):
+            self.commands.menus[name].menuAction().setVisible(in_view)
+        self.commands.refresh()
+
+    def may_quit(self, retry: Callable[[], object]) -> bool:
+        exporting = self.panels is not None and self.panels.exporting.job.busy
+        if exporting and not confirm(self, "An export is still running.", "Stop and Quit"):
+            return False
+        return self.sessions.may_discard(self.state.documents, retry)
 
     def shutdown(self) -> None:
-        if self.desk is not None:
-            self.desk.save_layout()
+        """Only jobs that write are waited for."""
+        self.sessions.shutdown()
+        if self.panels is not None:
+            self.panels.save_layout()
+            self.panels.exporting.job.shutdown()
+            self.panels.pictures.job.shutdown()
         for job in (self._loading, self._warming, *self.activity.jobs):
-            job.shutdown()
-        self.keeper.shutdown()
+            job.shutdown(wait=False)
+
+    def _declare_actions(self) -> None:
+        def list_recent(menu: QMenu) -> None:
+            for text in settings.recent:
+                item = action(menu, plain_caption(Path(text).name), partial(self.open, text))
+                item.setToolTip(plain_tooltip(text))
+
+        def list_examples(menu: QMenu) -> None:
+            for file, name, _ in EXAMPLES:
+                action(menu, name, partial(self.open, str(ROOT / "examples" / file)))
+
+        def undoable() -> str:
+            if self.analysing.has_order:
+                return "Split"
+            return self.state.document.history.undoable if self.state.document else ""
+
+        def redoable() -> str:
+            return self.state.document.history.redoable if self.state.document else ""
+
+        def save(*, ask: bool = False) -> None:
+            self.analysing.after_splits(partial(self.sessions.save, ask=ask))
+
+        add = self.commands.add
+        add(
+            "file",
+            Action("open", "&Open…", self.browse, "Ctrl+O", tip="Open structures or a session"),
+            Action(
+                "fetch",
+                "&Fetch by Identifier",
+                self._ask_for_identifier,
+                "Ctrl+L",
+                enabled=lambda: self._in_view,
+            ),
+            Action("recent", "Open &Recent", items=list_recent, enabled=lambda: settings.recent),
+            Action("examples", "Open E&xample", items=list_examples),
+            always=True,
+        )
+        add("recent", Action("forget", "Clear the List", self.opening.forget_recent), always=True)
+        add(
+            "file",
+            Action("save", "&Save Session", save, "Ctrl+S"),
+            Action("save_as", "Save Session &As…", partial(save, ask=True), "Ctrl+Shift+S"),
+            Action("export", "&Export…", self._export, "Ctrl+E", tip="Save the domains"),
+            Action("pictures", "Save &Picture"),
+            Action("close", "&Close File", self.close_document, "Ctrl+W"),
+        )
+        add(
+            "edit",
+            Action(
+                "undo",
+                "&Undo",
+                self.analysing.undo,
+                "Ctrl+Z",
+                enabled=undoable,
+                caption=lambda: f"&Undo {undoable()}",
+            ),
+            Action(
+                "redo",
+                "&Redo",
+                partial(self.state.step, back=False),
+                "Ctrl+Shift+Z Ctrl+Y",
+                enabled=redoable,
+                caption=lambda: f"&Redo {redoable()}",
+            ),
+        )
 
     def _build_tools(self) -> None:
         self.identifier = IdentifierField("PDB or UniProt ID")
         for field in (self.identifier, self.welcome.identifier):
             field.entered.connect(self.open)
-            field.refused.connect(self.state.warned)
-        self.undo = button("Undo", self.analyst.undo, role="flat")
-        self.redo = button("Redo", lambda: self.state.step(back=False), role="flat")
-        self.export = button("Export…", self._export, "Save the domains (Ctrl+E)", "primary")
+            field.refused.connect(self.state.warn)
+        button = self.commands.button
+        self.undo, self.redo = button("undo", "Undo", "flat"), button("redo", "Redo", "flat")
+        self.export = button("export", "Export…", "primary")
+        self._tools = (button("open", "Open…"), self.identifier, self.export, self.undo, self.redo)
         self._title = PlainLabel(role="muted", squeeze=True)
         self.tools = QWidget()
-        self._opening = button("Open…", self.browse, "Open structures or a session (Ctrl+O)")
-        layout = row(self._opening, self.identifier, self.export, self.undo, self.redo, self._title)
-        layout.setStretch(5, 1)
-        self.tools.setLayout(layout)
-        self.state.domains_changed.connect(self._follow_history)
+        self.tools.setLayout(layout := row(*self._tools, self._title))
+        layout.setStretchFactor(self._title, 1)
 
-    def _build_file_menu(self) -> None:
-        make = partial(action, self)
-        self._recent_menu, examples = QMenu("Open &Recent", self), QMenu("Open E&xample", self)
-        for file, name, _ in EXAMPLES:
-            action(examples, name, partial(self.open, str(ROOT / "examples" / file)))
-        saving = (
-            make("&Save Session", self.keeper.save, "Ctrl+S"),
-            make("Save Session &As…", partial(self.keeper.save, ask=True), "Ctrl+Shift+S"),
-            make("&Export…", self._export, "Ctrl+E"),
-        )
-        self._closing = make("&Close File", self.close_document, "Ctrl+W")
-        self._need_document = [*saving, self._closing]
-        fill_menu(
-            self.file_menu,
-            make("&Open…", self.browse, "Ctrl+O"),
-            make("&Fetch by Identifier", self.ask_for_identifier, "Ctrl+L"),
-            *(self._recent_menu, examples, None, *saving, self._closing, None),
-        )
+    def _build_panels(self, _: object) -> None:
+        from foldlens_app.gui.inspect.panels import Panels
 
-    def _build_desk(self, _: object) -> None:
-        from foldlens_app.gui.inspect.panels import Desk
-
-        self.desk = desk = Desk(self.state, self.analyst, self)
-        self._pages.addWidget(desk)
-        desk.menus.fill(self.edit_menu, self.domains_menu)
-        desk.fill_view_menu(self.view_menu)
-        self._need_document += desk.actions()
-        self._need_document.append(self.file_menu.insertMenu(self._closing, desk.pictures))
-        self.file_menu.insertSeparator(self._closing)
-        desk.structure.webgl_missing.connect(self.webgl_missing)
-        desk.files.reading_requested.connect(self.opener.reread)
-        desk.files.close_requested.connect(self.close_document)
-        self.activity.watch(desk.jobs)
-        self._follow_chain()
-        if not self.opener.has_requests:
-            self._warming.start(self._warm_up)
-        self.opener.release()
+        self.panels = Panels(self.state, self.commands, self.opening, self.analysing, self)
+        self._pages.addWidget(self.panels)
+        self.panels.structure.webgl_missing.connect(self.webgl_missing)
+        self.activity.watch(self.panels.jobs)
+        if not self.opening.has_requests:
+            self._warming.start(_warm_up)
+        self.opening.release()
         gc.freeze()  # the modules stay for good, and searching them for garbage stalls the window
-        self.ready.emit()
 
-    def _warm_up(self, report: Reporter) -> None:
-        """Load the models while the user is still choosing a file."""
-        chain = read_structure(ROOT / "examples" / EXAMPLES[-1][0]).chain()
-        make_splitter(chain).split()
-        report.check()
-        self.analyst.classifiers.get(BUILT_IN).classify(chain)
+    def _ask_for_identifier(self) -> None:
+        field = self.identifier if self.state.document else self.welcome.identifier
+        field.setFocus()
+        field.selectAll()
 
     def _export(self) -> None:
-        if self.desk is not None:
-            self.desk.exporter.ask()
+        if self.panels is not None:
+            self.panels.exporting.ask()
 
     def _name_reading(self, doing: str) -> None:
-        self.activity.jobs[self.opener.reading] = doing
+        self.activity.jobs[self.opening.reading] = doing
 
-    def _list_recent(self) -> None:
-        self._recent_menu.clear()
-        for text in (listed := recent()):
-            item = action(
-                self._recent_menu, plain_caption(Path(text).name), partial(self.open, text)
-            )
-            item.setToolTip(plain_tooltip(text))
-        self._recent_menu.setToolTipsVisible(True)
-        self._recent_menu.addSeparator()
-        action(self._recent_menu, "Clear the List", self.opener.forget_recent)
-        self._recent_menu.setEnabled(bool(listed))
-        self.welcome.list_recent(listed)
-
-    def _follow_chain(self) -> None:
+    def _follow_structure(self) -> None:
         document = self.state.document
-        self._pages.setCurrentWidget(self.desk if self.desk and document else self.welcome)
-        self._offer_actions()
-        for tool in (self._opening, self.identifier, self.export, self.undo, self.redo):
+        self._pages.setCurrentWidget(self.panels if self.panels and document else self.welcome)
+        for tool in self._tools:
             tool.setVisible(document is not None)
         title = " ".join(document.structure.title.split()) if document else ""
         self._title.setText(f"  {title}")
         self._title.setToolTip(plain_tooltip(title))
 
-    def _offer_actions(self) -> None:
-        for item in self._need_document:
-            item.setEnabled(self._in_view and self.state.document is not None)
 
-    def _follow_history(self) -> None:
-        if work := self.state.work:
-            steps = (
-                (self.undo, work.history.undoable, "Ctrl+Z"),
-                (self.redo, work.history.redoable, "Ctrl+Shift+Z"),
-            )
-            for tool, step, keys in steps:
-                tool.setEnabled(step is not None)
-                tool.setToolTip(f"{tool.text()} {step} ({keys})" if step else "")
+def _warm_up(report: Reporter) -> None:
+    """Load the models while the user is still choosing a file."""
+    analyse_chain(read_structure(ROOT / "examples" / EXAMPLES[-1][0]).chain(), [load_classifier()])

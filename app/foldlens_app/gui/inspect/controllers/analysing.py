@@ -1,231 +1,297 @@
-"""Splitting and classifying the shown chain, in the background."""
+"""Splitting and classifying every chain of the structure on show, in the background."""
 
-import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from foldlens.analysis.chain import classify_rows, stored_split
-from foldlens.classify.answer import Classifier
-from foldlens.classify.models import load_classifier
+from foldlens.analysis.chain import ChainAnalysis, classify_split, splitter_for
+from foldlens.base.progress import Progress
+from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains import edits
-from foldlens.domains.methods import DEFAULT_METHOD, make_splitter
+from foldlens.domains.methods import DEFAULT_METHOD
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
 from foldlens.session import Decision
 from foldlens_app.gui.common.jobs import Job, Reporter
-from foldlens_app.gui.inspect.model.documents import ChainWork, Verdict
+from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdicts
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
-
-class Classifiers:
-    """Each model, loaded once, for use from any thread."""
-
-    def __init__(self) -> None:
-        self._loaded: dict[str, Classifier] = {}
-        self._lock = threading.Lock()
-
-    def get(self, model: str) -> Classifier:
-        with self._lock:
-            if model not in self._loaded:
-                self._loaded[model] = load_classifier(model)
-            return self._loaded[model]
-
-    def forget(self, model: str) -> None:
-        self._loaded.pop(model, None)
+_DELIVERY_SECONDS = 0.3
+_CANCELLED = "The search for domains was cancelled. Press Auto to run it."
 
 
-class Analyst(QObject):
-    alternatives_changed = Signal()
+@dataclass(frozen=True)
+class _SplitOrder:
+    name: str
+    find: Callable[[], Decision]
+    basis: Decision | None
+    """The chain's edited decision when this was asked for. A newer one makes it stale."""
+    k: int | None = None
+
+
+class Analysing(QObject):
+    orders_changed = Signal()
+    """`is_splitting`, `k` or `method`."""
+    chain_edited = Signal(object, object)
+    """A Structure and a ChainAnalysis, once a step or its undoing has been classified."""
 
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection)
-        self._inspection = inspection
-        self.classifiers = Classifiers()
-        self.method = DEFAULT_METHOD
-        self.alternatives: list[Split] | None = None
-        """None until they have been asked for and found."""
-        self.splitting, self.classifying, self.comparing = Job(self), Job(self), Job(self)
-        self.splitting.failed.connect(self._give_up)
-        self.splitting.cancelled.connect(self._note_cancelled)
-        self.classifying.received.connect(self._keep_verdict)
-        self.classifying.failed.connect(inspection.warned)
-        self.comparing.failed.connect(inspection.warned)
-        inspection.chain_changed.connect(self._start_chain)
-        inspection.domains_changed.connect(self._follow_decision)
-        inspection.models_changed.connect(self.classify)
-        self._basis: Decision | None = None
-        self._asked_k: int | None = None
+        self._state = inspection
+        self.opening, self.splitting = Job(self), Job(self)
+        self.classifying, self.comparing = Job(self), Job(self)
+        self._orders: dict[ChainWork, _SplitOrder] = {}
+        """Each chain's newest, which outlasts a move to another chain. The first is running."""
+        self._running: _SplitOrder | None = None
+        self._waiting: list[Callable[[], object]] = []
+        self._methods: dict[ChainWork, str] = {}
+        self.opening.received.connect(inspection.take_first)
+        self.opening.cancelled.connect(lambda: self._give_up_opening(_CANCELLED))
+        self.opening.failed.connect(self._give_up_opening)
+        self.splitting.failed.connect(self._skip)
+        self.splitting.cancelled.connect(self._drop_orders)
+        self.classifying.received.connect(self._take_verdicts)
+        self.classifying.failed.connect(inspection.warn)
+        self.comparing.failed.connect(inspection.warn)
+        inspection.structure_changed.connect(self._start_structure)
+        inspection.chain_changed.connect(self.comparing.cancel)
+        inspection.domains_changed.connect(self._follow_domains)
+        inspection.models_changed.connect(self._classify)
+
+    @property
+    def has_order(self) -> bool:
+        """Whether a split that the user asked for, of the shown chain, is on its way."""
+        return self._state.work in self._orders
+
+    @property
+    def is_splitting(self) -> bool:
+        """Whether the shown chain's domains are on their way."""
+        work = self._state.work
+        return work is not None and (work in self._orders or not (work.decision or work.failure))
 
     @property
     def k(self) -> int:
         """The number of domains, or the number on its way, so that quick clicks add up."""
-        return (self.splitting.busy and self._asked_k) or self._inspection.settled.count
+        order = self._orders.get(self._state.work) if self._state.work else None
+        return (order and order.k) or self._state.settled.count
+
+    @property
+    def method(self) -> str:
+        """The parser that last split the shown chain."""
+        work = self._state.work
+        return self._methods.get(work, DEFAULT_METHOD) if work else DEFAULT_METHOD
 
     def split(self, k: int | None, method: str | None = None) -> None:
         """Ask a parser for k domains, or for as many as it finds."""
-        chosen = method or self.method
+        if self._state.work is not None:
+            self._split(self._state.work, k, method or self.method)
 
-        def parse(work: ChainWork, report: Reporter) -> Decision:
-            with work.splitter(chosen) as splitter:
-                report.check()
-                return Decision(splitter.split(k), chosen, k)
+    def halve(self) -> None:
+        """Let the parser cut the chosen domain in two, and leave the others as they are."""
+        work, domain, method = self._state.work, self._state.domain, self.method
+        if work is None:
+            return
+        partition = work.partition
 
-        self._run("Automatic Split" if k is None else f"Split into {k}", parse)
-        self._asked_k = k
-
-    def undo(self) -> None:
-        """A split that is still on its way is the latest step, and the edit before it stays."""
-        work = self._inspection.work
-        if self.splitting.busy and work is not None and not work.outdated:
-            self.splitting.cancel()
-        else:
-            self._inspection.step(back=True)
-
-    def choose_alternative(self, split: Split) -> None:
-        decision = Decision(split, self.method, split.partition.count or None)
-        self._inspection.decide("Choose Alternative", self._with_titles(decision))
-
-    def halve(self, domain: int) -> None:
-        """Let the parser cut one domain in two, and leave the others as they are."""
-        partition, method = self._inspection.settled, self.method
-
-        def parse(work: ChainWork, report: Reporter) -> Decision:
-            rows = partition.rows(domain)
+        def find() -> Decision:
             try:
-                halves = make_splitter(work.chain.take(rows), method).split(2).partition
+                halves = splitter_for(work.chain.take(partition.rows(domain)), method).split(2)
             except FoldlensError as error:
                 raise FoldlensError(
                     f"{partition.name(domain)} cannot be split in two by its structure. Select a "
                     "residue and cut there instead."
                 ) from error
-            return Decision.by_hand(edits.subdivide(partition, domain, halves))
+            return Decision.by_hand(edits.subdivide(partition, domain, halves.partition))
 
-        self._run("Split Domain", parse)
+        self._order(work, _SplitOrder("Split Domain", find, work.edits.decision))
+
+    def undo(self) -> None:
+        """A split that is still on its way is the latest step, and the edit before it stays."""
+        if self._state.work in self._orders:
+            del self._orders[self._state.work]
+            self._next()
+        else:
+            self._state.step(back=True)
+
+    def after_splits(self, then: Callable[[], object]) -> None:
+        """Call this once every split that the user has asked for is in the model."""
+        self._waiting.append(then)
+        self._next()
 
     def find_alternatives(self) -> None:
-        work, method = self._inspection.work, self.method
-        if work is None or self.alternatives is not None or self.comparing.busy:
+        work, method = self._state.work, self.method
+        if work is None or method in work.alternatives or self.comparing.busy:
             return
 
         def find(report: Reporter) -> list[Split]:
             with work.splitter(method) as splitter:
                 return splitter.alternatives()
 
-        self.comparing.start(find, self._offer)
+        self.comparing.start(find, lambda found: self._state.take_alternatives(work, method, found))
 
-    def classify(self) -> None:
-        """Classify whichever domains have not been seen before, the chosen one first."""
-        state, work = self._inspection, self._inspection.work
-        partition = state.settled
-        order = sorted(range(partition.count), key=lambda domain: domain != state.domain)
-        wanted = [
-            (model, partition.rows(domain))
-            for domain in order
-            for model in state.models
-            if state.verdict(model, partition.rows(domain)) is None
+    def choose_alternative(self, split: Split) -> None:
+        if work := self._state.work:
+            decision = Decision(split, self.method, split.partition.count or None)
+            self._take("Choose Alternative", decision, work)
+
+    def _split(self, work: ChainWork, k: int | None, method: str) -> None:
+        def find() -> Decision:
+            with work.splitter(method) as splitter:
+                return Decision(splitter.split(k), method, k)
+
+        name = "Automatic Split" if k is None else f"Split into {k}"
+        self._order(work, _SplitOrder(name, find, work.edits.decision, k))
+
+    def _order(self, work: ChainWork, order: _SplitOrder) -> None:
+        self._orders[work] = order
+        self._next()
+
+    def _next(self) -> None:
+        self._orders = {
+            work: order
+            for work, order in self._orders.items()
+            if order.basis is work.edits.decision and self._state.document_of(work)
+        }
+        self.orders_changed.emit()
+        if not self._orders:
+            waiting, self._waiting, self._running = self._waiting, [], None
+            self.splitting.cancel()
+            for then in waiting:
+                then()
+            return
+        work, order = next(iter(self._orders.items()))
+
+        def take(decision: Decision) -> None:
+            del self._orders[work]
+            self._take(order.name, decision, work)
+            self._next()
+
+        if order is not self._running:
+            self._running = order
+            self.splitting.start(lambda report: order.find(), take)
+
+    def _take(self, name: str, decision: Decision, work: ChainWork) -> None:
+        if decision.is_parsed:
+            decision = decision.renamed(
+                edits.inherit_titles(decision.split.partition, work.partition)
+            )
+        if work.decision is None and work.failure and decision.k is None:
+            self._state.take_first({work: decision})
+        elif work.outdated or not work.decision or _summary(work.decision) != _summary(decision):
+            self._state.decide(name, decision, work)
+
+    def _skip(self, sentence: str) -> None:
+        del self._orders[next(iter(self._orders))]
+        self._state.warn(sentence)
+        self._next()
+
+    def _drop_orders(self) -> None:
+        self._orders, self._waiting, self._running = {}, [], None
+        self.orders_changed.emit()
+
+    def _start_structure(self) -> None:
+        document = self._state.document
+        self._methods = {w: m for w, m in self._methods.items() if self._state.document_of(w)}
+        for work in document.works.values() if document else ():
+            if work.outdated and work.decision:
+                self._split(work, work.decision.k, work.decision.method)
+        works = [work for work in self._works() if work.awaits_first]
+        if document and works:
+            found = ((work, _first(document, work)) for work in works)
+            self.opening.start(lambda report: _send(found, len(works), report))
+        else:
+            self.opening.cancel()
+
+    def _give_up_opening(self, sentence: str) -> None:
+        if failures := {work: sentence for work in self._works() if work.awaits_first}:
+            self._state.take_first(failures)
+
+    def _follow_domains(self) -> None:
+        work = self._state.work
+        if work and work.decision and work.decision.is_parsed:
+            self._methods[work] = work.decision.method
+        self._next()
+        if not self.opening.busy and any(each.awaits_first for each in self._works()):
+            self._start_structure()  # undo has gone back to before a session's domains
+        if not self.classifying.busy or (work and self._unclassified([work])):
+            self._classify()
+
+    def _works(self) -> list[ChainWork]:
+        """The shown chain first."""
+        works = self._state.document.works.values() if self._state.document else ()
+        return sorted(works, key=lambda work: work is not self._state.work)
+
+    def _unclassified(self, works: list[ChainWork]) -> list[tuple[ChainWork, str, Decision]]:
+        return [
+            (work, model, work.decision)
+            for work in works
+            for model in self._state.models
+            if work.decision is not None
+            if model not in work.verdicts or work.verdicts[model].decision is not work.decision
         ]
-        if work is None or not wanted:
+
+    def _classify(self) -> None:
+        """Core remembers each domain's answers, so an edit costs only those that it touched."""
+        works, document = self._works(), self._state.document
+        wanted = self._unclassified(works[:1]) or self._unclassified(works[1:])
+        if document is None or not wanted:
             self.classifying.cancel()
             return
 
         def classify(report: Reporter) -> None:
-            for done, (model, rows) in enumerate(wanted):
-                report(done, len(wanted))
-                verdict: Verdict
-                try:
-                    verdict = classify_rows(work.chain, rows, [self.classifiers.get(model)])
-                except FoldlensError as error:
-                    verdict = str(error)
-                report.send((work, (model, rows.tobytes()), verdict))
+            progress = report if len(wanted) == 1 else lambda done, total: report.check()
+            found = (
+                (
+                    (work, model),
+                    Verdicts(decision, _classified(document, work, model, decision, progress)),
+                )
+                for work, model, decision in wanted
+            )
+            _send(found, len(wanted), report)
 
-        self.classifying.start(classify)
+        self.classifying.start(classify, lambda _: self._classify())
 
-    def _start_chain(self) -> None:
-        work = self._inspection.work
-        self._basis = self._inspection.decision
-        self._drop_requests()
-        self._offer(None)
-        self.method = DEFAULT_METHOD
-        if work is None:
-            return
-        if work.decision is None:
-            self._run("Open", _first_decision, opening=True)
-        elif work.outdated:
-            self.split(work.decision.k, work.decision.method)
-
-    def _follow_decision(self) -> None:
-        decision = self._inspection.decision
-        if decision is not self._basis:  # a split still under way would replace this newer step
-            self._basis = decision
-            self._drop_requests()
-        if decision is not None and decision.is_parsed and decision.method != self.method:
-            self.method = decision.method
-            self._offer(None)
-        self.classify()
-
-    def _drop_requests(self) -> None:
-        self.splitting.cancelled.disconnect(self._note_cancelled)
-        self.splitting.cancel()
-        self.splitting.cancelled.connect(self._note_cancelled)
-
-    def _run(
-        self, name: str, find: Callable[[ChainWork, Reporter], Decision], *, opening: bool = False
-    ) -> None:
-        work = self._inspection.work
-        if work is None:
-            return
-
-        def take(decision: Decision) -> None:
-            decision, before = self._with_titles(decision), work.decision
-            if opening:
-                work.saved = decision
-            if work.outdated or before is None or _summary(before) != _summary(decision):
-                work.outdated = False
-                self._inspection.decide(name, decision)
-            else:
-                self._inspection.announce_domains()
-
-        work.failure, self._asked_k = "", None
-        self.splitting.start(lambda report: find(work, report), take)
-
-    def _with_titles(self, decision: Decision) -> Decision:
-        if not decision.is_parsed or self._inspection.decision is None:
-            return decision
-        named = edits.inherit_titles(decision.split.partition, self._inspection.settled)
-        return decision.renamed(named)
-
-    def _give_up(self, sentence: str) -> None:
-        work = self._inspection.work
-        if work is not None and work.decision is None:
-            work.failure = sentence
-        else:
-            self._inspection.warned.emit(sentence)
-        self._inspection.announce_domains()
-
-    def _note_cancelled(self) -> None:
-        work = self._inspection.work
-        if work is not None and work.decision is None:
-            work.failure = "The search for domains was cancelled. Press Auto to run it."
-        self._inspection.announce_domains()  # the controls go back to what is shown
-
-    def _offer(self, alternatives: list[Split] | None) -> None:
-        self.comparing.cancel()
-        self.alternatives = alternatives
-        self.alternatives_changed.emit()
-
-    def _keep_verdict(self, found: tuple[ChainWork, tuple[str, bytes], Verdict]) -> None:
-        work, key, verdict = found
-        work.verdicts[key] = verdict
-        self._inspection.verdicts_changed.emit()
+    def _take_verdicts(self, found: dict[tuple[ChainWork, str], Verdicts]) -> None:
+        self._state.take_verdicts(found)
+        for (work, model), verdicts in found.items():
+            document = self._state.document_of(work)
+            stepped = document and document.history.has_changed(work.chain.key)
+            if document and stepped and model == BUILT_IN and not isinstance(verdicts.found, str):
+                self.chain_edited.emit(document.structure, verdicts.found)
 
 
-def _first_decision(work: ChainWork, report: Reporter) -> Decision:
-    if stored := stored_split(work.chain):
-        split, method = stored
-        return Decision(split, method, split.partition.count or None)
-    with work.splitter(DEFAULT_METHOD) as splitter:
-        return Decision(splitter.split(), DEFAULT_METHOD)
+def _send(results: Iterable[tuple[object, object]], total: int, report: Reporter) -> None:
+    """The first at once, and the rest in batches, as each delivery redraws every view."""
+    batch, due = {}, 0.0
+    for done, (key, value) in enumerate(results, 1):
+        batch[key] = value
+        report.check()
+        if time.monotonic() > due or done == total:
+            report(done, total)
+            report.send(batch)
+            batch, due = {}, time.monotonic() + _DELIVERY_SECONDS
+
+
+def _classified(
+    document: Document, work: ChainWork, model: str, decision: Decision, progress: Progress
+) -> ChainAnalysis | str:
+    try:
+        classifiers, twin = [load_classifier(model)], document.splits.twin_of(work.chain)
+        return classify_split(
+            work.chain, decision.split, decision.method, classifiers, progress, twin
+        )
+    except FoldlensError as error:
+        return str(error)
+
+
+def _first(document: Document, work: ChainWork) -> Decision | str:
+    try:
+        split, method = document.splits.of(work.chain)
+    except FoldlensError as error:
+        return str(error)
+    return Decision(split, method, (work.chain.stored and split.partition.count) or None)
 
 
 def _summary(decision: Decision) -> tuple[object, ...]:

@@ -1,94 +1,84 @@
-"""The shown chain's contact network, its drawing and its measures, worked out in the background."""
+"""Working out the contact network, its drawing and its measures, in the background."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
-from foldlens.base.arrays import Floats, Indices, Mask
-from foldlens.domains.partition import UNASSIGNED, Partition
+from foldlens.base.arrays import Floats
 from foldlens.network.contacts import Contact, Network, contact_network
 from foldlens_app.gui.common.jobs import Job, Reporter
-from foldlens_app.gui.inspect.geometry import network_layout
-from foldlens_app.gui.inspect.model.colouring import Scheme
-from foldlens_app.gui.inspect.model.inspection import Contacts, Inspection
+from foldlens_app.gui.inspect.controllers.network_layout import network_layout
+from foldlens_app.gui.inspect.model.colouring import MEASURES, ColourBy
+from foldlens_app.gui.inspect.model.contacts import Contacts
+from foldlens_app.gui.inspect.model.inspection import Inspection
 
 
-class Networks(QObject):
-    changed = Signal()
-    drawn = Signal()
-    measured = Signal()
-
+class ContactFinding(QObject):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection)
-        self._inspection = inspection
-        self.network: Network | None = None
-        self.points: Floats | None = None
-        self.measures: dict[Scheme, Floats] = {}
-        self.failure = ""
+        self._state = inspection
         self.building, self.drawing, self.measuring = Job(self), Job(self), Job(self)
-        self.building.failed.connect(self._give_up)
-        self.drawing.failed.connect(inspection.warned)
-        self.measuring.failed.connect(inspection.warned)
-        inspection.chain_changed.connect(self._build)
+        self.building.failed.connect(lambda sentence: self._take(failure=sentence))
+        self.drawing.failed.connect(inspection.warn)
+        self.measuring.failed.connect(inspection.warn)
+        inspection.structure_changed.connect(self._build)
+        inspection.appearance_changed.connect(self._serve_colouring)
 
-    def define(self, contacts: Contacts) -> None:
-        self._inspection.contacts = contacts
+    def define(self, heavy_atoms: bool, cutoff: float) -> None:
+        self._state.set_contacts(Contacts(heavy_atoms, cutoff))
         self._build()
 
     def draw(self) -> None:
-        work, network = self._inspection.work, self.network
-        if work and network and self.points is None and not self.drawing.busy:
+        document, network = self._state.document, self._state.contacts.network
+        if document and network and self._state.contacts.points is None and not self.drawing.busy:
+            flat = (document.ca - document.ca.mean(axis=0)) @ document.first_view[:2].T
             self.drawing.start(
-                lambda report: network_layout(network, work.chain, report), self._take_points
+                lambda report: network_layout(network, flat, report),
+                lambda points: self._take(points=points),
             )
 
     def measure(self) -> None:
         """Shortest paths are dear, so they wait until a view asks for them."""
-        network = self.network
-        if network is None or self.measures or self.measuring.busy:
+        network = self._state.contacts.network
+        if network is None or self._state.contacts.measures or self.measuring.busy:
             return
 
-        def find(report: Reporter) -> dict[Scheme, Floats]:
+        def find(report: Reporter) -> dict[str, Floats]:
             from foldlens.network.measures import centralities  # numba is slow to import
 
             found = centralities(network, report)
             return {
-                Scheme.DEGREE: found.degree.astype(float),
-                Scheme.BETWEENNESS: found.betweenness,
-                Scheme.CLOSENESS: found.closeness,
+                ColourBy.DEGREE: found.degree.astype(float),
+                ColourBy.BETWEENNESS: found.betweenness,
+                ColourBy.CLOSENESS: found.closeness,
             }
 
-        self.measuring.start(find, self._take_measures)
+        self.measuring.start(find, lambda found: self._take(measures=found))
 
     def _build(self) -> None:
-        work, contacts = self._inspection.work, self._inspection.contacts
-        self.network, self.points, self.measures, self.failure = None, None, {}, ""
+        document, contacts = self._state.document, self._state.contacts
         for job in (self.building, self.drawing, self.measuring):
             job.cancel()
-        if work is not None:
-            contact = Contact.HEAVY_ATOM if contacts.heavy_atoms else Contact.C_ALPHA
-            self.building.start(
-                lambda report: contact_network(work.chain, contact, contacts.cutoff), self._take
-            )
-        self.changed.emit()
+        if document is None:
+            return
+        contact = Contact.HEAVY_ATOM if contacts.heavy_atoms else Contact.C_ALPHA
+        works, size = list(document.works.values()), len(document.ca)
 
-    def _take(self, network: Network) -> None:
-        self.network = network
-        self.changed.emit()
+        def build(report: Reporter) -> Network:
+            parts = [
+                contact_network(work.chain, contact, contacts.cutoff).edges + work.sites.start
+                for work in works
+            ]
+            return Network(size, np.concatenate(parts))
 
-    def _take_points(self, points: Floats) -> None:
-        self.points = points
-        self.drawn.emit()
+        self.building.start(build, lambda network: self._take(network=network))
 
-    def _take_measures(self, found: dict[Scheme, Floats]) -> None:
-        self.measures = found
-        self.measured.emit()
+    def _take(self, **found: Any) -> None:
+        self._state.set_contacts(replace(self._state.contacts, **found))
+        self._serve_colouring()
 
-    def _give_up(self, sentence: str) -> None:
-        self.failure = sentence
-        self.changed.emit()
-
-
-def crosses_domains(edges: Indices, partition: Partition) -> Mask:
-    """Which contacts join two different domains."""
-    first, second = partition.domain_of[edges].T
-    return np.asarray((first != second) & (first != UNASSIGNED) & (second != UNASSIGNED))
+    def _serve_colouring(self) -> None:
+        if self._state.appearance.colouring in MEASURES:
+            self.measure()

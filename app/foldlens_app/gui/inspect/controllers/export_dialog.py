@@ -13,15 +13,13 @@ from PySide6.QtWidgets import (
 
 from foldlens.export.options import BValues, ExportOptions, Format
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, column, row
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.model.colouring import CONFIDENT_PLDDT
-from foldlens_app.gui.inspect.model.documents import ChainWork, Document
+from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, ChainWork, Document
 
-COORDINATES = (Format.PDB, Format.MMCIF)
 _FORMATS = list(Format)
 _EXPLANATIONS = {
-    Format.PDB: "The whole original file, with the domains and their classes in REMARK lines and "
-    "the segment-id column. Opening it again restores the domains.",
+    Format.PDB: "The whole original file, with the domains and their classes in REMARK lines. "
+    "Opening it again restores the domains.",
     Format.MMCIF: "The whole original file, with the domains and their classes added. Opening it "
     "again restores the domains.",
     Format.FASTA: "Each domain’s sequence, of the residues that the file has coordinates for.",
@@ -56,8 +54,7 @@ class ExportDialog(QDialog):
         self.chains.addItem(f"{wording.chain_name(work.chain)} only")
         if len(document.works) > 1:
             self.chains.addItem(f"All {len(document.works)} chains")
-            others = (each for each in document.works.values() if each is not work)
-            self.chains.setCurrentIndex(any(each.decision for each in others))
+            self.chains.setCurrentIndex(1)
         self.per_domain = QCheckBox("One file for each domain")
         self.b_values = QComboBox()
         for value, text in _B_VALUES.items():
@@ -98,7 +95,7 @@ class ExportDialog(QDialog):
         self.formats.setCurrentRow(_FORMATS.index(form))
 
     def options(self) -> ExportOptions:
-        coordinates = self.format in COORDINATES
+        coordinates = self.format.has_coordinates
         per_domain = self.per_domain.isChecked() and (coordinates or self.format is Format.FASTA)
         trimmed = coordinates and per_domain and self.trim.isChecked()
         return ExportOptions(
@@ -108,7 +105,7 @@ class ExportDialog(QDialog):
         )
 
     def _refresh(self) -> None:
-        coordinates = self.format in COORDINATES
+        coordinates = self.format.has_coordinates
         pieces = coordinates and self.per_domain.isChecked()
         self._form.setRowVisible(self.per_domain, coordinates or self.format is Format.FASTA)
         self._form.setRowVisible(self.b_values, coordinates)

@@ -1,22 +1,28 @@
 """From the Export button to files on disk, asking before anything is replaced."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from foldlens.analysis.chain import ChainAnalysis, analyse_chain, classify_split
+from foldlens.analysis.chain import ChainAnalysis
+from foldlens.analysis.structure import analyse_structure
 from foldlens.base.output import same_file
+from foldlens.classify.models import load_classifier
+from foldlens.domains.edits import recolour
 from foldlens.errors import FoldlensError
 from foldlens.export.options import ExportOptions, Format, PdbCannotHold
+from foldlens.export.palette import domain_colours
 from foldlens.export.writing import export, targets
-from foldlens.session import Entry
+from foldlens.session import Decision, SavedStructure
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.common.widgets import ask_save_path, confirm
-from foldlens_app.gui.inspect.controllers.analysing import Classifiers
-from foldlens_app.gui.inspect.controllers.export_dialog import COORDINATES, ExportDialog
+from foldlens_app.gui.inspect.controllers.analysing import Analysing
+from foldlens_app.gui.inspect.controllers.export_dialog import ExportDialog
 from foldlens_app.gui.inspect.model.documents import Document
+from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _MOST_NAMED = 4
@@ -25,27 +31,27 @@ _MOST_NAMED = 4
 @dataclass(frozen=True)
 class _Order:
     document: Document
-    entry: Entry
+    entry: SavedStructure
     """The document as it was when the user asked."""
     analyses: list[ChainAnalysis]
     path: Path
     options: ExportOptions
-    skipped: list[str]
+    problems: list[str]
 
 
-class Exporter(QObject):
-    def __init__(self, inspection: Inspection, classifiers: Classifiers, host: QWidget) -> None:
+class Exporting(QObject):
+    def __init__(self, inspection: Inspection, analysing: Analysing, host: QWidget) -> None:
         super().__init__(host)
-        self._state, self._classifiers, self._host = inspection, classifiers, host
+        self._state, self._analysing, self._host = inspection, analysing, host
         self.job = Job(self)
-        self.job.failed.connect(inspection.warned)
+        self.job.failed.connect(inspection.warn)
 
     def ask(self) -> None:
         document, work = self._state.document, self._state.work
         if document is None or work is None:
             return
         if self.job.busy:
-            self._state.warned.emit("An export is still running. Wait for it, or cancel it.")
+            self._state.warn("An export is still running. Wait for it, or cancel it.")
             return
         dialog = ExportDialog(document, work, self._host)
         if dialog.exec():
@@ -56,42 +62,29 @@ class Exporter(QObject):
             path = ask_save_path(self._host, "Export", name, f"{form.description} ({patterns})")
             keys = list(document.works) if dialog.all_chains else [work.chain.key]
             if path is not None:
-                self.export(document, keys, path, dialog.options())
+                export = partial(self.export, document, keys, path, dialog.options())
+                self._analysing.after_splits(export)
         dialog.deleteLater()
 
     def export(
         self, document: Document, keys: list[str], path: Path, options: ExportOptions
     ) -> None:
-        """Chains that were never shown are analysed now. The user has agreed to replace `path`."""
-        entry, models, contacts = document.entry(), list(self._state.models), self._state.contacts
+        """The user has agreed to replace `path`."""
+        entry, models, contacts = document.snapshot(), self._state.models, self._state.contacts
         options = replace(options, heavy_atom_contacts=contacts.heavy_atoms, cutoff=contacts.cutoff)
-        outdated = {key for key, work in document.works.items() if work.outdated}
-
-        def analyse(key: str, report: Reporter) -> ChainAnalysis:
-            chain, decision = entry.structure.chain(key), entry.decisions.get(key)
-            classifiers = [] if chain.problem else [self._classifiers.get(each) for each in models]
-
-            def check(done: int, total: int) -> None:
-                report.check()
-
-            if decision is None:
-                return analyse_chain(chain, classifiers, progress=check)
-            if key in outdated:
-                k, method = decision.k, decision.method
-                return analyse_chain(chain, classifiers, k=k, method=method, progress=check)
-            return classify_split(chain, decision.split, decision.method, classifiers, check)
+        decisions = _in_shown_colours(document, keys)
 
         def prepare(report: Reporter) -> tuple[_Order, list[Path]]:
-            analyses, skipped = [], []
-            for done, key in enumerate(keys):
-                report(done, len(keys))
-                try:
-                    analyses.append(analyse(key, report))
-                except FoldlensError as error:
-                    skipped.append(str(error))
-            if not analyses:
-                raise FoldlensError(skipped[0])
-            order = _Order(document, entry, analyses, path, options, skipped)
+            found = analyse_structure(
+                entry.structure,
+                [load_classifier(model) for model in models],
+                chains=[chain for chain in entry.structure.chains if chain.key in keys],
+                decided={key: (each.split, each.method) for key, each in decisions.items()},
+                progress=report,
+            )
+            if not (analyses := found.chains):
+                raise FoldlensError(found.problems[0])
+            order = _Order(document, entry, analyses, path, options, found.problems)
             return order, targets(entry.structure, analyses, path, options)
 
         self.job.start(prepare, lambda found: self._confirm(*found, agreed=path))
@@ -110,7 +103,12 @@ class Exporter(QObject):
 
         def write(report: Reporter) -> list[Path] | PdbCannotHold:
             try:
-                return export(order.entry.structure, order.analyses, order.path, order.options)
+                return export(
+                    order.entry.structure,
+                    order.analyses,
+                    order.path,
+                    replace(order.options, overwrite=True),
+                )
             except PdbCannotHold as error:
                 return error
 
@@ -125,14 +123,27 @@ class Exporter(QObject):
                 self._confirm(order, paths, agreed=None)
             return
         if not outcome:
-            self._state.warned.emit("Nothing was written, as there is no domain to write.")
+            self._state.warn("Nothing was written, as there is no domain to write.")
             return
-        if Format.of(order.path) in COORDINATES and not order.options.per_domain:
-            written = {each.chain.key for each in order.analyses}
-            decisions = {key: each for key, each in order.entry.decisions.items() if key in written}
-            order.document.mark_exported(decisions)
-            self._state.edited.emit()
+        if Format.of(order.path).has_coordinates and not order.options.per_domain:
+            # An annotated file holds domains, but no references or constructs.
+            works, chains = order.document.works, order.entry.chains
+            keys = (each.chain.key for each in order.analyses)
+            saved = {key: replace(works[key].saved, decision=chains[key].decision) for key in keys}
+            self._state.mark_saved(order.document, saved)
         many = f"{len(outcome)} files in {order.path.parent}"
-        self._state.told.emit(f"Exported {outcome[0] if len(outcome) == 1 else many}")
-        for sentence in order.skipped:
-            self._state.warned.emit(f"{sentence} It was exported without domains.")
+        self._state.tell(f"Exported {outcome[0] if len(outcome) == 1 else many}")
+        for sentence in order.problems:
+            self._state.warn(sentence)
+
+
+def _in_shown_colours(document: Document, keys: list[str]) -> dict[str, Decision]:
+    """A domain gets a colour of its own wherever the export would otherwise choose another."""
+    works, shown = [document.works[key] for key in keys], DomainMap(document, {}).palettes
+    usual = domain_colours([work.chain for work in works], [work.partition for work in works])
+    decisions = {}
+    for work, colours in zip(works, usual, strict=True):
+        own = {domain: each for domain, each in enumerate(shown[work]) if each != colours[domain]}
+        if work.decision is not None:
+            decisions[work.chain.key] = work.decision.renamed(recolour(work.partition, own))
+    return decisions

@@ -5,32 +5,34 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, Signal
 
 from foldlens import session
-from foldlens.analysis.chain import analyse_chain
+from foldlens.analysis.chain import split_chain
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
-from foldlens.session import Decision, Entry
+from foldlens.inputs.items import read_item
+from foldlens.inputs.listing import item_at
+from foldlens.session import ChainEdits, Decision, SavedStructure
 from foldlens.structure.confidence import BColumn
-from foldlens.structure.fetch import fetch, is_identifier
+from foldlens.structure.fetch import coverage_note, fetch, is_identifier
 from foldlens.structure.reading import Structure, read_structure
 from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.settings import settings
 from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
-_RECENT = "inspect/recent"
 _MOST_RECENT = 10
 
 
 @dataclass(frozen=True)
-class _Request:
+class _Reading:
     doing: str
     read: Callable[[Reporter], list[Document]]
     then: Callable[[], object] | None
 
 
-class Opener(QObject):
+class Opening(QObject):
     recent_changed = Signal()
     session_opened = Signal(Path)
     """Its files are all that is open."""
@@ -40,12 +42,13 @@ class Opener(QObject):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection)
         self._state = inspection
-        self._waiting: deque[_Request] = deque()
+        self._waiting: deque[_Reading] = deque()
         self._held = True
         self.reading, self.rereading = Job(self), Job(self)
+        self.reading.received.connect(inspection.warn)
         self.reading.failed.connect(self._skip)
         self.reading.cancelled.connect(self._waiting.clear)
-        self.rereading.failed.connect(inspection.warned)
+        self.rereading.failed.connect(inspection.warn)
 
     @property
     def has_requests(self) -> bool:
@@ -62,7 +65,7 @@ class Opener(QObject):
         if is_identifier(text) and not path.is_file():
             self._queue(
                 f"Fetching {text}",
-                lambda report: [Document(read_structure(fetch(text, report)))],
+                lambda report: [_fetched(text, report)],
                 lambda: self.remember(text),
             )
         elif path.suffix.lower() == session.SUFFIX:
@@ -70,14 +73,14 @@ class Opener(QObject):
         else:
             self._queue(
                 f"Reading {path.name}",
-                lambda report: [Document(read_structure(text))],
+                lambda report: [Document(read_structure(text, progress=report))],
                 lambda: self.remember(str(path.absolute())),
             )
 
     def restore(
         self,
         doing: str,
-        load: Callable[[], list[Entry]],
+        load: Callable[[], list[SavedStructure]],
         then: Callable[[], object],
         *,
         saved: bool,
@@ -88,11 +91,10 @@ class Opener(QObject):
         """A domain from a table of labels."""
 
         def read(report: Reporter) -> list[Document]:
-            structure = read_structure(path)
+            structure = read_item(item_at(path), progress=report)
             chain = structure.chain(key or None)
             domain = parse_chopping(chopping, chain) if chopping else Partition.whole(len(chain))
-            entry = Entry(structure, chain.key, {chain.key: Decision.by_hand(domain)}, {})
-            return [Document.restore(entry, saved=True)]
+            return [_opened_at(structure, chain.key, Decision.by_hand(domain))]
 
         self._queue(f"Reading {Path(path).name}", read, None)
 
@@ -100,11 +102,10 @@ class Opener(QObject):
         """A chain from a batch, split as the batch split it, with one domain chosen."""
 
         def read(report: Reporter) -> list[Document]:
-            chain, decisions = structure.chain(key or None), {}
-            if k or method:
-                found = analyse_chain(chain, k=k or None, method=method or None)
-                decisions[chain.key] = Decision(found.split, found.method, k or None)
-            return [Document.restore(Entry(structure, chain.key, decisions, {}), saved=True)]
+            chain, decision = structure.chain(key or None), None
+            if k or method or chain.stored:
+                decision = Decision(*split_chain(chain, k or None, method or None), k or None)
+            return [_opened_at(structure, chain.key, decision)]
 
         self._queue("Opening", read, lambda: self._state.choose_once_split(domain))
 
@@ -118,32 +119,29 @@ class Opener(QObject):
             self.rereading.cancel()
             return
 
-        def take(structure: Structure) -> None:
+        def take(other: Document) -> None:
             if document not in self._state.documents:
                 return
-            if document.has_same_residues(structure):
-                document.adopt(structure)
-                self._state.show(document)
-                self._state.edited.emit()
+            if document.has_same_residues(other):
+                self._state.adopt(document, other)
             else:  # the edits would not fit it, so it opens beside them
-                self._state.add(other := Document(structure))
+                self._state.add(other)
                 self._state.show(other)
 
-        self.rereading.start(lambda report: before.reread(model, BColumn(b_column)), take)
+        self.rereading.start(lambda report: Document(before.reread(model, BColumn(b_column))), take)
 
     def remember(self, text: str) -> None:
-        listed = [text, *(each for each in recent() if each != text)]
-        QSettings().setValue(_RECENT, listed[:_MOST_RECENT])
+        settings.recent = tuple(dict.fromkeys((text, *settings.recent)))[:_MOST_RECENT]
         self.recent_changed.emit()
 
     def forget_recent(self) -> None:
-        QSettings().remove(_RECENT)
+        settings.recent = ()
         self.recent_changed.emit()
 
     def _open_session(self, path: Path) -> None:
-        entries: list[Entry] = []
+        entries: list[SavedStructure] = []
 
-        def load() -> list[Entry]:
+        def load() -> list[SavedStructure]:
             entries.extend(session.load_session(path))
             return entries
 
@@ -160,7 +158,7 @@ class Opener(QObject):
         read: Callable[[Reporter], list[Document]],
         then: Callable[[], object] | None,
     ) -> None:
-        self._waiting.append(_Request(doing, read, then))
+        self._waiting.append(_Reading(doing, read, then))
         self._next()
 
     def _next(self) -> None:
@@ -170,17 +168,17 @@ class Opener(QObject):
             self.reading.start(request.read, lambda documents: self._take(request, documents))
 
     def _skip(self, sentence: str) -> None:
-        self._state.warned.emit(sentence)
+        self._state.warn(sentence)
         self._next()
 
-    def _take(self, request: _Request, documents: list[Document]) -> None:
+    def _take(self, request: _Reading, documents: list[Document]) -> None:
         unmatched = list(self._state.documents)
         for document in documents:
             twin = next((each for each in unmatched if each.covers(document)), None)
             if twin is None:
                 self._state.add(document)
                 for sentence in document.structure.refusals:
-                    self._state.warned.emit(sentence)
+                    self._state.warn(sentence)
             else:
                 unmatched.remove(twin)
             if document is documents[0]:
@@ -190,6 +188,12 @@ class Opener(QObject):
         self._next()
 
 
-def recent() -> list[str]:
-    listed = QSettings().value(_RECENT, [], list)
-    return [str(each) for each in listed] if isinstance(listed, list) else []
+def _fetched(identifier: str, report: Reporter) -> Document:
+    document = Document(read_structure(fetch(identifier, report), progress=report))
+    if note := coverage_note(identifier):
+        report.send(note)
+    return document
+
+
+def _opened_at(structure: Structure, key: str, decision: Decision | None) -> Document:
+    return Document.restore(SavedStructure(structure, key, {key: ChainEdits(decision)}), saved=True)

@@ -15,22 +15,22 @@ from foldlens import session
 from foldlens.errors import FoldlensError
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.common.widgets import ask_save_path, choose
-from foldlens_app.gui.inspect.controllers.opening import Opener
+from foldlens_app.gui.inspect.controllers.opening import Opening
 from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _SAVE, _DISCARD = "Save Session", "Discard Edits"
 
 
-class Keeper(QObject):
+class Sessions(QObject):
     """Each running window locks a recovery folder. One that is unlocked was left by a crash."""
 
-    def __init__(self, inspection: Inspection, opener: Opener, host: QWidget) -> None:
+    def __init__(self, inspection: Inspection, opening: Opening, host: QWidget) -> None:
         super().__init__(host)
-        self._state, self._opener, self._host = inspection, opener, host
+        self._state, self._opening, self._host = inspection, opening, host
         self.path: Path | None = None
         self.saving, self.copying = Job(self), Job(self)
-        self.saving.failed.connect(inspection.warned)
+        self.saving.failed.connect(inspection.warn)
         self.copying.failed.connect(self._warn_once)
         self._root = user_state_path("foldlens") / "recovery"
         self._folder: Path | None = None
@@ -43,13 +43,13 @@ class Keeper(QObject):
         """The documents that the session file holds."""
         inspection.edited.connect(self._copy)
         inspection.documents_changed.connect(self._check_path)
-        opener.session_opened.connect(self._follow_session)
+        opening.session_opened.connect(self._follow_session)
 
     def recover(self) -> None:
         """Reopen the unsaved edits of windows that did not close."""
         for manifest in sorted(self._root.glob(f"*/{session.MANIFEST}")):
             if self._lock(folder := manifest.parent):
-                self._opener.restore(
+                self._opening.restore(
                     "Recovering edits",
                     partial(_load_or_set_aside, folder),
                     partial(self._inherit, folder),
@@ -66,9 +66,9 @@ class Keeper(QObject):
         if not (path := path or ask_save_path(self._host, "Save session", name, filters)):
             return
         if path.suffix.lower() != session.SUFFIX:
-            self._state.warned.emit(f"A session’s name must end in {session.SUFFIX}.")
+            self._state.warn(f"A session’s name must end in {session.SUFFIX}.")
             return
-        entries = [document.entry() for document in documents]
+        entries = [document.snapshot() for document in documents]
 
         def write(report: Reporter) -> None:
             with self._writing:
@@ -77,11 +77,10 @@ class Keeper(QObject):
 
         def note(_: None) -> None:
             for document, entry in zip(documents, entries, strict=True):
-                document.mark_saved(entry)
+                self._state.mark_saved(document, entry.chains)
             self.path, self._members = path, documents
-            self._opener.remember(str(path))
-            self._state.edited.emit()
-            self._state.told.emit(f"Saved {path}")
+            self._opening.remember(str(path))
+            self._state.tell(f"Saved {path}")
             if then is not None:
                 then()
 
@@ -116,11 +115,13 @@ class Keeper(QObject):
 
     def _inherit(self, folder: Path) -> None:
         self._inherited.append(folder)
-        self._state.warned.emit("Foldlens did not close properly. Your unsaved edits are restored.")
-        self._state.edited.emit()
+        self._state.warn("Foldlens did not close properly. Your unsaved edits are restored.")
+        self._copy()
 
     def _copy(self) -> None:
-        entries = [document.entry() for document in self._state.documents if document.modified]
+        entries = [
+            each.snapshot(edited_only=True) for each in self._state.documents if each.modified
+        ]
         if not entries and self._folder is None:
             return
         try:
@@ -163,10 +164,10 @@ class Keeper(QObject):
     def _warn_once(self, sentence: str) -> None:
         if not self._warned:
             self._warned = True
-            self._state.warned.emit(f"{sentence} Edits would not survive a crash: save often.")
+            self._state.warn(f"{sentence} Edits would not survive a crash: save often.")
 
 
-def _load_or_set_aside(folder: Path) -> list[session.Entry]:
+def _load_or_set_aside(folder: Path) -> list[session.SavedStructure]:
     """A damaged copy is kept, but is not complained of at every launch."""
     try:
         return session.load_recovery(folder)

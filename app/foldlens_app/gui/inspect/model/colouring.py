@@ -1,57 +1,140 @@
-"""A colour for each residue, by one scheme or another, and the key to go with it."""
+"""A colour for each site, by one property or another, and the key to go with it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.partition import UNASSIGNED, Partition
-from foldlens.export.palette import UNASSIGNED_COLOUR, domain_colour
+from foldlens.domains.transfer import in_terms_of
+from foldlens.export.palette import PALETTES, UNASSIGNED_COLOUR, domain_colours
+from foldlens.structure.confidence import BColumn
+from foldlens_app.gui.common.colours import ramp
+from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, ChainWork, Document
+from foldlens_app.gui.inspect.model.domain_map import DomainMap
+from foldlens_app.gui.inspect.model.inspection import Inspection
 
 
-class Scheme(StrEnum):
+class ColourBy(StrEnum):
     DOMAIN = "Domain"
+    CHAIN = "Chain"
+    CLASS = "Class"
     CONFIDENCE = "Split confidence"
     PLDDT = "pLDDT"
     B_FACTOR = "B-factor"
     SECONDARY = "Secondary structure"
     DIFFERENCE = "Reference"
+    DEVIATION = "Deviation"
     DEGREE = "Degree"
     BETWEENNESS = "Betweenness"
     CLOSENESS = "Closeness"
 
 
-MEASURES = (Scheme.DEGREE, Scheme.BETWEENNESS, Scheme.CLOSENESS)
-SECONDARY_COLOURS = {"H": "#B5578F", "E": "#E0A816", "C": UNASSIGNED_COLOUR}
+MEASURES = (ColourBy.DEGREE, ColourBy.BETWEENNESS, ColourBy.CLOSENESS)
 DIFFERENCE_COLOUR = "#D55E00"
 # The bands and colours of the AlphaFold database, which readers know by sight.
 PLDDT_BANDS = (("#FF7D45", "<50"), ("#FFDB13", "50–70"), ("#65CBF3", "70–90"), ("#0053D6", ">90"))
-CONFIDENT_PLDDT = 70
 _PLDDT_EDGES = (50, CONFIDENT_PLDDT, 90)
+_SECONDARY = (("#B5578F", "helix"), ("#E0A816", "strand"), (UNASSIGNED_COLOUR, "loop"))
+_DIFFERENCE = ((UNASSIGNED_COLOUR, "as in the reference"), (DIFFERENCE_COLOUR, "differs"))
 _VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
-_RAMP_STEPS = 32
+_RAMP = tuple(f"#{each.tobytes().hex()}" for each in ramp(_VIRIDIS, 32))
+_MOST_DEVIATION = 5  # Å
 
 
 @dataclass(frozen=True, eq=False)
 class Colouring:
     palette: tuple[str, ...]
     index: Indices
-    """Into the palette, for each row."""
+    """Into the palette, for each site."""
     title: str = ""
     key: tuple[tuple[str, str], ...] = ()
     """Colours and what they stand for."""
     ends: tuple[str, str] | None = None
-    """For a continuous scale, what the palette's first and last colours stand for."""
+    """What a continuous scale's two ends stand for. Its palette ends in grey, for no value."""
 
 
-def by_domain(partition: Partition) -> Colouring:
-    key = [(domain_colour(each), partition.name(each)) for each in range(partition.count)]
-    palette = (UNASSIGNED_COLOUR, *(colour for colour, _ in key))
-    if (partition.domain_of == UNASSIGNED).any():
+def offered(state: Inspection) -> list[ColourBy]:
+    """Those that the structure on show has something to show for."""
+    if state.document is None:
+        return [ColourBy.DOMAIN]
+    works = state.document.works.values()
+    possible = {
+        ColourBy.CHAIN: len(works) > 1,
+        ColourBy.CONFIDENCE: any(_confidence(work) is not None for work in works),
+        ColourBy.PLDDT: state.document.plddt is not None,
+        ColourBy.B_FACTOR: state.document.structure.b_column is BColumn.B_FACTOR,
+        ColourBy.DIFFERENCE: any(work.reference is not None for work in works),
+        ColourBy.DEVIATION: state.overlay is not None,
+    } | dict.fromkeys(MEASURES, not state.contacts.failure)
+    return [each for each in ColourBy if possible.get(each, True)]
+
+
+def chosen(state: Inspection) -> ColourBy:
+    """The user's choice, or DOMAIN while there is nothing to show for that."""
+    wanted = state.appearance.colouring
+    return next((each for each in offered(state) if each == wanted), ColourBy.DOMAIN)
+
+
+def colouring(state: Inspection) -> Colouring:
+    document, domains, by = state.document, state.domain_map, chosen(state)
+    if document is None or by is ColourBy.DOMAIN:
+        return by_domain(domains)
+    works, blank = document.works.values(), np.full(len(document.ca), np.nan)
+    match by:
+        case ColourBy.CHAIN:
+            return _by_chain(document)
+        case ColourBy.CLASS:
+            return _by_class(state)
+        case ColourBy.CONFIDENCE:
+            for work in works:
+                blank[work.sites] = np.nan if (found := _confidence(work)) is None else found
+            return by_value(blank, by, (0, 1))
+        case ColourBy.PLDDT if document.plddt is not None:
+            return by_plddt(document.plddt)
+        case ColourBy.B_FACTOR:
+            return by_value(
+                np.concatenate([each.chain.b_factors for each in works]), "B-factor, Å²"
+            )
+        case ColourBy.SECONDARY:
+            kinds = np.concatenate([work.secondary for work in works])
+            return _keyed(_SECONDARY, np.select([kinds == "H", kinds == "E"], [0, 1], 2))
+        case ColourBy.DIFFERENCE:
+            differs = np.zeros(len(blank), dtype=np.intp)
+            for work, partition in domains.partitions.items():
+                if work.reference is not None:
+                    differs[work.sites] = (
+                        in_terms_of(work.reference, partition) != partition.domain_of
+                    )
+            return _keyed(_DIFFERENCE, differs)
+        case ColourBy.DEVIATION if state.overlay is not None:
+            paired = state.overlay.partners >= 0
+            sites = state.overlay.partners[paired]
+            blank[sites] = np.linalg.norm(document.ca[sites] - state.overlay.ca[paired], axis=1)
+            return by_value(blank, "Deviation, Å", (0, _MOST_DEVIATION))
+    if by in state.contacts.measures:
+        return by_value(state.contacts.measures[by], by)
+    return Colouring(
+        (UNASSIGNED_COLOUR,), np.zeros(len(blank), np.intp), f"Measuring {by.lower()}…"
+    )
+
+
+def by_domain(domains: DomainMap) -> Colouring:
+    """Copies that share a colour share an entry in the key, as in `A,C:D1`."""
+    chains: dict[tuple[str, str], list[str]] = {}
+    for (work, domain), colour in zip(domains.members, domains.colours, strict=False):
+        chains.setdefault((colour, domains.partitions[work].name(domain)), []).append(
+            work.chain.key
+        )
+    key = [
+        (colour, f"{_listed(keys)}:{name}" if len(domains.partitions) > 1 else name)
+        for (colour, name), keys in chains.items()
+    ]
+    if (domains.domain_of == UNASSIGNED).any():
         key.append((UNASSIGNED_COLOUR, "no domain"))
-    return Colouring(palette, partition.domain_of + 1, key=tuple(key))
+    return Colouring(domains.colours, domains.domain_of % len(domains.colours), key=tuple(key))
 
 
 def by_plddt(plddt: Floats) -> Colouring:
@@ -59,39 +142,42 @@ def by_plddt(plddt: Floats) -> Colouring:
     return Colouring(palette, np.digitize(plddt, _PLDDT_EDGES), "pLDDT", PLDDT_BANDS[::-1])
 
 
-def by_secondary(kinds: NDArray[np.str_]) -> Colouring:
-    palette = tuple(SECONDARY_COLOURS.values())
-    index = np.select([kinds == "H", kinds == "E"], [0, 1], 2)
-    return Colouring(
-        palette, index, key=tuple(zip(palette, ("helix", "strand", "loop"), strict=True))
-    )
-
-
-def by_difference(differs: Mask) -> Colouring:
-    key = ((UNASSIGNED_COLOUR, "as in the reference"), (DIFFERENCE_COLOUR, "differs"))
-    return Colouring((UNASSIGNED_COLOUR, DIFFERENCE_COLOUR), differs.astype(np.intp), key=key)
-
-
 def by_value(values: Floats, title: str, span: tuple[float, float] | None = None) -> Colouring:
-    low, high = span or (float(values.min()), float(values.max()))
-    shares = np.clip((values - low) / (high - low or 1), 0, 1)
-    palette = tuple(f"#{r:02x}{g:02x}{b:02x}" for r, g, b in ramp(_VIRIDIS, _RAMP_STEPS).tolist())
-    index = np.rint(shares * (_RAMP_STEPS - 1)).astype(np.intp)
-    return Colouring(palette, index, title, ends=(f"{low:.3g}", f"{high:.3g}"))
+    low, high = span or (float(np.nanmin(values)), float(np.nanmax(values)))
+    steps = np.clip((values - low) / (high - low or 1), 0, 1) * (len(_RAMP) - 1)
+    index = np.rint(np.nan_to_num(steps, nan=len(_RAMP))).astype(np.intp)
+    return Colouring((*_RAMP, UNASSIGNED_COLOUR), index, title, ends=(f"{low:.3g}", f"{high:.3g}"))
 
 
-def rgb(colours: tuple[str, ...]) -> NDArray[np.uint8]:
-    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], dtype=np.uint8)
+def _by_chain(document: Document) -> Colouring:
+    chains = document.structure.chains
+    wholes, palette = [Partition.whole(len(each)) for each in chains], document.appearance.palette
+    colours = domain_colours(chains, wholes, palette, range(len(chains)))
+    key = [
+        (colour[0], wording.chain_title(chain))
+        for colour, chain in zip(colours, chains, strict=True)
+    ]
+    return _keyed(tuple(key), np.repeat(np.arange(len(chains)), np.diff(document.starts)))
 
 
-def ramp(stops: tuple[str, ...], steps: int) -> NDArray[np.uint8]:
-    """Colours at even steps along evenly spaced stops."""
-    places, known = np.linspace(0, len(stops) - 1, steps), np.arange(len(stops))
-    channels = [np.interp(places, known, channel) for channel in rgb(stops).T]
-    return np.asarray(np.rint(np.column_stack(channels)), dtype=np.uint8)
+def _by_class(state: Inspection) -> Colouring:
+    domains, choices = state.domain_map, PALETTES[state.appearance.palette]
+    answers = (state.answer(work.partition.rows(domain), work) for work, domain in domains.members)
+    calls = [answer and answer.call for answer in answers]
+    names = {call.code: call.familiar or call.name or call.code for call in calls if call}
+    key = [(choices[at % len(choices)], name) for at, name in enumerate(names.values())]
+    places = {code: at for at, code in enumerate(names)}
+    index = np.array([*(places[call.code] if call else len(key) for call in calls), len(key)])
+    return _keyed((*key, (UNASSIGNED_COLOUR, "no call")), index[domains.domain_of])
 
 
-def blend(colour: str, background: str, share: float) -> str:
-    """`share` of a colour, and the rest background."""
-    mixed = np.rint([share, 1 - share] @ rgb((colour, background))).astype(np.uint8)
-    return f"#{mixed.tobytes().hex()}"
+def _keyed(key: tuple[tuple[str, str], ...], index: Indices) -> Colouring:
+    return Colouring(tuple(colour for colour, _ in key), index, key=key)
+
+
+def _listed(keys: list[str]) -> str:
+    return ",".join(keys) if len(keys) <= 3 else f"{keys[0]}…{keys[-1]}"
+
+
+def _confidence(work: ChainWork) -> Floats | None:
+    return work.decision.split.residue_confidence if work.decision else None

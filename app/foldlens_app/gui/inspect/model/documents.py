@@ -1,90 +1,93 @@
-"""The open structures, and what has been decided about each chain. Nothing here needs Qt."""
+"""The open structures, and what has been decided about each chain. Nothing here needs Qt.
+
+A *row* is a residue's place in its chain. A *site* is its place in the whole structure, whose
+chains lie end to end in file order.
+"""
 
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.classify.answer import Answer
-from foldlens.domains.methods import make_splitter
-from foldlens.domains.partition import Partition
-from foldlens.domains.split import Splitter
-from foldlens.session import Decision, Entry
+from foldlens.analysis.chain import ChainAnalysis, Domain, splitter_for
+from foldlens.analysis.copies import first_copies
+from foldlens.analysis.structure import SharedSplits
+from foldlens.base.arrays import Floats, Indices
+from foldlens.domains.partition import UNASSIGNED, Partition
+from foldlens.domains.split import Split, Splitter
+from foldlens.session import Appearance, ChainEdits, Decision, SavedStructure
 from foldlens.structure.chain import Chain
+from foldlens.structure.gaps import Gap, find_gaps
 from foldlens.structure.reading import Structure
-from foldlens.structure.records import Source
-from foldlens_app.gui.inspect.gaps import Gap, find_gaps
+from foldlens_app.gui.inspect.model.history import History
 
-Verdict = tuple[Answer, ...] | str
-"""One model's answers for a domain, or a sentence on why it has none."""
-
+CONFIDENT_PLDDT = 70
 _SHORTEST_WORTH_SHOWING = 30
 
 
-class History:
-    """A chain's decisions in order. They never change, so undoing is only moving an index."""
+class Verdicts:
+    """What one model made of a chain's domains, or a sentence on why it made nothing."""
 
-    def __init__(self) -> None:
-        self._steps: list[tuple[str, Decision]] = []
-        self._index = -1
-
-    def __len__(self) -> int:
-        return len(self._steps)
-
-    @property
-    def current(self) -> Decision | None:
-        return self._steps[self._index][1] if self._steps else None
-
-    @property
-    def undoable(self) -> str | None:
-        """The name of the step that undo would take back."""
-        return self._steps[self._index][0] if self._index > 0 else None
-
-    @property
-    def redoable(self) -> str | None:
-        return self._steps[self._index + 1][0] if self._index + 1 < len(self) else None
-
-    def push(self, name: str, decision: Decision) -> None:
-        self._index += 1
-        self._steps[self._index :] = [(name, decision)]
-
-    def undo(self) -> None:
-        self._index -= self.undoable is not None
-
-    def redo(self) -> None:
-        self._index += self.redoable is not None
+    def __init__(self, decision: Decision, found: ChainAnalysis | str) -> None:
+        self.decision, self.found = decision, found
+        domains = () if isinstance(found, str) else found.domains
+        rows = decision.split.partition.rows
+        self.by_rows = {rows(at).tobytes(): domain for at, domain in enumerate(domains)}
 
 
 class ChainWork:
-    """One chain, its history, and results that are costly to work out again."""
+    """One chain, the user's edits to it, and results that are costly to work out again."""
 
-    def __init__(self, chain: Chain, source: Source) -> None:
-        self.chain, self._source = chain, source
-        self.history = History()
-        self.reference: Partition | None = None
-        self.saved: Decision | None = None
-        """The decision that is on disk, or that opening the file again would give."""
-        self.saved_reference: Partition | None = None
-        self.outdated = False
-        """The parser's split was made for another model of the file."""
+    def __init__(self, chain: Chain, start: int) -> None:
+        self.chain = chain
+        self.sites = slice(start, start + len(chain))
+        self.first: Decision | None = None
+        """What opening the file gives, once that is known."""
         self.failure = ""
-        """Why there is no decision."""
-        self.verdicts: dict[tuple[str, bytes], Verdict] = {}
-        """By model and by a domain's rows, so that an edit re-classifies only what it touched."""
+        """Why there is no first decision."""
+        self.edits = self.saved = ChainEdits()
+        self.outdated = False
+        """The edits hold a split that a parser made for another reading of the file."""
+        self.alternatives: dict[str, list[Split]] = {}
+        """By method, once they have been asked for."""
+        self.verdicts: dict[str, Verdicts] = {}
+        """By model. Until an edit is classified, they serve the domains that it left alone."""
+        self._unsplit = Partition(np.full(len(chain), UNASSIGNED))
         self._splitters: dict[str, Splitter] = {}
         self._lock = threading.Lock()
 
     @property
     def decision(self) -> Decision | None:
-        return self.history.current
+        return self.edits.decision or self.first
+
+    @property
+    def partition(self) -> Partition:
+        """Until the chain is split, every row is unassigned."""
+        return self._partition_of(self.edits)
+
+    @property
+    def reference(self) -> Partition | None:
+        return self.edits.reference
+
+    @property
+    def awaits_first(self) -> bool:
+        """A session's domains stand in for the first decision."""
+        decided = self.first or (self.edits.decision and self.saved.decision)
+        return not decided and not self.failure
 
     @property
     def modified(self) -> bool:
-        return self.decision is not self.saved or self.reference != self.saved_reference
+        """Whether closing would lose anything, whatever steps led here."""
+        now, saved = self.edits, self.saved
+        return now is not saved and (
+            replace(now, decision=None) != replace(saved, decision=None)
+            or self._partition_of(now) != self._partition_of(saved)
+        )
 
     @cached_property
     def secondary(self) -> NDArray[np.str_]:
@@ -94,36 +97,63 @@ class ChainWork:
 
     @cached_property
     def gaps(self) -> list[Gap]:
-        return find_gaps(self._source, self.chain)
+        return find_gaps(self.chain)
+
+    def rows_among(self, sites: Indices) -> Indices:
+        """The rows of those sites that are in this chain."""
+        return sites[(self.sites.start <= sites) & (sites < self.sites.stop)] - self.sites.start
+
+    def verdict(self, model: str, rows: Indices) -> Domain | str | None:
+        """None until the model has looked at the domain with these rows."""
+        if (verdicts := self.verdicts.get(model)) is None:
+            return None
+        found = verdicts.found
+        return found if isinstance(found, str) else verdicts.by_rows.get(rows.tobytes())
 
     @contextmanager
     def splitter(self, method: str) -> Iterator[Splitter]:
         """A parser for one thread at a time. It is kept, so that another k is quick."""
         with self._lock:
             if method not in self._splitters:
-                self._splitters[method] = make_splitter(self.chain, method)
+                self._splitters[method] = splitter_for(self.chain, method)
             yield self._splitters[method]
+
+    def _partition_of(self, edits: ChainEdits) -> Partition:
+        decision = edits.decision or self.first
+        return decision.split.partition if decision else self._unsplit
 
 
 class Document:
-    """One open structure."""
+    """One open structure. Making one takes a moment, so jobs do it."""
 
     def __init__(self, structure: Structure) -> None:
-        self.structure = structure
-        self.works = {each.key: ChainWork(each, structure.source) for each in structure.chains}
-        sizeable = (each for each in structure.chains if len(each) >= _SHORTEST_WORTH_SHOWING)
-        self.shown_key = next(sizeable, structure.chains[0]).key
+        self.structure, chains = structure, structure.chains
+        self.starts: Indices = np.cumsum([0, *map(len, chains)])
+        """Each chain's first site, and then the number of sites."""
+        self.works = {
+            chain.key: ChainWork(chain, int(start))
+            for chain, start in zip(chains, self.starts, strict=False)
+        }
+        self.ca: Floats = np.concatenate([chain.ca for chain in chains])
+        plddts = [chain.plddt for chain in chains if chain.plddt is not None]
+        self.plddt: Floats | None = np.concatenate(plddts) if len(plddts) == len(chains) else None
+        self.first_view = _widest_view(self.ca, self.plddt)
+        self.model_count = structure.model_count
+        self.firsts = first_copies(chains)
+        """For each chain, the index of the first that is the same molecule."""
+        self.splits = SharedSplits(chains)
+        sizeable = (each for each in chains if len(each) >= _SHORTEST_WORTH_SHOWING)
+        self.shown_key = next(sizeable, chains[0]).key
+        self.history, self.appearance = History(), Appearance()
 
     @classmethod
-    def restore(cls, entry: Entry, *, saved: bool) -> "Document":
-        document = cls(entry.structure)
-        document.shown_key = entry.shown_chain
-        for key, decision in entry.decisions.items():
-            document.works[key].history.push("Open", decision)
-            document.works[key].saved = decision if saved else None
-        for key, reference in entry.references.items():
-            document.works[key].reference = reference
-            document.works[key].saved_reference = reference if saved else None
+    def restore(cls, stored: SavedStructure, *, saved: bool) -> "Document":
+        document = cls(stored.structure)
+        document.shown_key, document.appearance = stored.shown_chain, stored.appearance
+        for key, edits in stored.chains.items():
+            document.works[key].edits = edits
+        if saved:
+            document.mark_saved(stored.chains)
         return document
 
     @property
@@ -134,64 +164,76 @@ class Document:
     def modified(self) -> bool:
         return any(work.modified for work in self.works.values())
 
-    def entry(self) -> Entry:
-        """A snapshot that later edits leave alone, so that a thread can save it."""
-        works = self.works.items()
-        return Entry(
-            self.structure,
-            self.shown_key,
-            {key: work.decision for key, work in works if work.decision is not None},
-            {key: work.reference for key, work in works if work.reference is not None},
-        )
+    def locate(self, site: int) -> tuple[ChainWork, int]:
+        """A site's chain and row."""
+        index = int(np.searchsorted(self.starts, site, side="right")) - 1
+        return self.works[self.structure.chains[index].key], site - int(self.starts[index])
 
-    def mark_exported(self, decisions: Mapping[str, Decision]) -> None:
-        """An annotated file holds domains, but no references."""
-        for key, decision in decisions.items():
-            self.works[key].saved = decision
+    def copies(self, work: ChainWork) -> list[ChainWork]:
+        """The other chains that are the same molecule."""
+        firsts = dict(zip(self.works.values(), self.firsts, strict=True))
+        return [each for each in firsts if firsts[each] == firsts[work] and each is not work]
 
-    def mark_saved(self, entry: Entry) -> None:
-        self.mark_exported(entry.decisions)
-        for key, work in self.works.items():
-            work.saved_reference = entry.references.get(key)
+    def snapshot(self, *, edited_only: bool = False) -> SavedStructure:
+        """What later edits leave alone, so that a thread can save or export it."""
+        chains = {
+            key: replace(work.edits, decision=work.decision)
+            for key, work in self.works.items()
+            if not edited_only or work.edits != ChainEdits()
+        }
+        return SavedStructure(self.structure, self.shown_key, chains, self.appearance)
+
+    def mark_saved(self, chains: Mapping[str, ChainEdits]) -> None:
+        for key, edits in chains.items():
+            self.works[key].saved = edits
 
     def covers(self, other: "Document") -> bool:
         """Whether opening `other` would add nothing: the same file, and nothing else decided."""
-        if not self._is_same_file(other):
-            return False
-        ours, theirs = self.entry(), other.entry()
-        if theirs.decisions and self._reading != other._reading:
-            return False
-        decided = {key: each.split.partition for key, each in ours.decisions.items()}
-        return theirs.references.items() <= ours.references.items() and all(
-            decided.get(key) == each.split.partition for key, each in theirs.decisions.items()
-        )
-
-    @property
-    def _reading(self) -> tuple[int, str]:
-        return self.structure.model, self.structure.b_column
-
-    def _is_same_file(self, other: "Document") -> bool:
-        """The same name and content: a file that has changed on disk is another file."""
         ours, theirs = (
-            (each.name, each.structure.source.text, each.structure.companions)
+            (each.name, each.structure.source.text, each.structure.companions, each.works.keys())
             for each in (self, other)
         )
-        return ours == theirs
+        if ours != theirs:
+            return False
+        alike = self._reading == other._reading
+        for key, work in other.works.items():
+            edits, own = work.edits, self.works[key]
+            if edits.decision and not (alike and own.partition == work.partition):
+                return False
+            if edits.reference not in (None, own.reference):
+                return False
+            if not set(edits.constructs) <= set(own.edits.constructs):
+                return False
+        return True
 
-    def has_same_residues(self, structure: Structure) -> bool:
+    def has_same_residues(self, other: "Document") -> bool:
         ours, theirs = (
-            [(chain.key, chain.labels) for chain in each.chains]
-            for each in (self.structure, structure)
+            [(chain.key, chain.labels) for chain in each.structure.chains] for each in (self, other)
         )
         return ours == theirs
 
-    def adopt(self, structure: Structure) -> None:
+    def adopt(self, other: "Document") -> None:
         """Switch to another reading of the file that has the same residues. Edits carry over."""
-        self.structure = structure
-        for chain in structure.chains:
-            old, new = self.works[chain.key], ChainWork(chain, structure.source)
-            new.reference, new.saved_reference = old.reference, old.saved_reference
-            decision = old.decision
-            if decision and (len(old.history) > 1 or decision.k or not decision.is_parsed):
-                new.history, new.saved, new.outdated = old.history, old.saved, decision.is_parsed
-            self.works[chain.key] = new
+        for key, new in other.works.items():
+            new.edits, new.saved = self.works[key].edits, self.works[key].saved
+            new.outdated = new.edits.decision is not None and new.edits.decision.is_parsed
+        self.structure, self.works, self.ca = other.structure, other.works, other.ca
+        self.plddt, self.splits = other.plddt, other.splits
+
+    @property
+    def _reading(self) -> tuple[int, str, str]:
+        return self.structure.model, self.structure.b_column, self.structure.pae_source
+
+
+def _widest_view(ca: Floats, plddt: Floats | None) -> Floats:
+    """The rotation that lays the longest axis across the screen, with the start on the left.
+
+    A prediction's unconfident parts are left out, as they wander anywhere.
+    """
+    if plddt is not None and len(sure := ca[plddt >= CONFIDENT_PLDDT]) >= _SHORTEST_WORTH_SHOWING:
+        ca = sure
+    centred = ca - ca.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1].copy()
+    axes[:2] *= np.where(axes[:2] @ centred[: len(ca) // 2].sum(axis=0) > 0, -1, 1)[:, None]
+    axes[2] = np.cross(axes[0], axes[1])  # a mirror image would have left-handed helices
+    return np.asarray(axes)

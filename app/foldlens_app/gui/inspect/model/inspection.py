@@ -1,73 +1,96 @@
-"""What every view shares. Views change it through its methods, and redraw from its signals."""
+"""What every view shares. Views change it through its methods, and redraw from its signals.
 
-from dataclasses import dataclass
+A method finishes changing the state before it emits anything, so the order in which views hear of
+a change does not matter.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Signal, SignalInstance
 
-from foldlens.base.arrays import Floats, Indices
+from foldlens.analysis.chain import Domain
+from foldlens.analysis.copies import on_copy
+from foldlens.base.arrays import Indices
 from foldlens.classify.answer import CATH, Answer
 from foldlens.classify.models import BUILT_IN
 from foldlens.domains.partition import UNASSIGNED, Partition
-from foldlens.session import Decision
-from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdict
+from foldlens.domains.split import Split
+from foldlens.errors import FoldlensError
+from foldlens.session import Appearance, ChainEdits, Decision, DomainLook
+from foldlens_app.gui.inspect.model.contacts import Contacts
+from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdicts
+from foldlens_app.gui.inspect.model.domain_map import DomainMap
+from foldlens_app.gui.inspect.model.history import Step
+from foldlens_app.gui.inspect.model.overlay import Overlay
 
 _SIZEABLE = 50  # residues
-
-
-@dataclass(frozen=True)
-class Contacts:
-    """The definition of the contact network."""
-
-    heavy_atoms: bool = False
-    cutoff: float = 7.0
+_NOWHERE: Indices = np.empty(0, dtype=np.intp)
 
 
 class Inspection(QObject):
     documents_changed = Signal()
+    structure_changed = Signal()
+    """Another structure is shown, or none. Everything about it is announced too."""
     chain_changed = Signal()
-    """Another chain is shown, or none. `domains_changed` follows."""
+    """`work`. `domains_changed` is announced too."""
     domains_changed = Signal()
-    """The decision or the reference."""
+    """Any chain's decision, reference, constructs or colours. `draft_changed` is announced too."""
     draft_changed = Signal()
-    """`partition`, also in the middle of a drag."""
+    """`partition` and `domain_map`, also in the middle of a drag."""
     edited = Signal()
-    """The user changed something that a session holds."""
+    """What is unsaved."""
     domain_chosen = Signal()
     selection_changed = Signal()
     hover_changed = Signal()
+    focus_changed = Signal()
+    appearance_changed = Signal()
+    overlay_changed = Signal()
+    contacts_changed = Signal()
+    alternatives_changed = Signal()
     verdicts_changed = Signal()
     models_changed = Signal()
-    focus_requested = Signal(int)
-    described = Signal(str)
-    """What is under the pointer."""
+    changed = Signal()
+    """Follows each of the above but `hover_changed`, for views that redraw from scratch."""
     told = Signal(str)
-    """A passing remark, for the status bar."""
     warned = Signal(str)
-    """A problem, which stays in view."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.documents: list[Document] = []
         self.document: Document | None = None
         self.work: ChainWork | None = None
+        """The chain that the sequence track shows, and that edits go to."""
         self.domain = UNASSIGNED
-        """The domain whose classes are shown."""
-        self.selection: Indices = np.empty(0, dtype=np.intp)
+        """The domain of that chain whose classes are shown."""
+        self.selection = _NOWHERE
+        """Sites, in any chains."""
         self.hover: tuple[int, ...] = ()
-        """No row, one, or the pair under the pointer in a map."""
-        self.models = [BUILT_IN]
+        """No site, one, or the pair under the pointer in a map."""
+        self.focuses_domain = False
+        self.overlay: Overlay | None = None
+        self.contacts = Contacts()
+        self.models: tuple[str, ...] = (BUILT_IN,)
         self.source = (BUILT_IN, CATH)
         """The model and the scheme whose answers are shown."""
-        self.contacts = Contacts()
         self._draft: Partition | None = None
+        self._map: DomainMap | None = None
+        self._spotlight: Indices | None = None
         self._anchor = 0
         self._awaited: int | None = None
+
+    # What views read
 
     @property
     def decision(self) -> Decision | None:
         return self.work.decision if self.work else None
+
+    @property
+    def settled(self) -> Partition:
+        return self.work.partition if self.work else Partition([])
 
     @property
     def partition(self) -> Partition:
@@ -75,104 +98,209 @@ class Inspection(QObject):
         return self.settled if self._draft is None else self._draft
 
     @property
-    def settled(self) -> Partition:
-        """Until the chain is split, every row is unassigned."""
-        if self.decision is not None:
-            return self.decision.split.partition
-        return Partition(np.full(len(self.work.chain) if self.work else 0, UNASSIGNED))
+    def domain_map(self) -> DomainMap:
+        if self._map is None:
+            self._map = DomainMap(self.document, {self.work: self.partition} if self.work else {})
+        return self._map
+
+    @property
+    def colours(self) -> tuple[str, ...]:
+        """Those of the domains of `partition`. UNASSIGNED works as an index too."""
+        return self.domain_map.palettes[self.work] if self.work else self.domain_map.colours
 
     @property
     def domain_rows(self) -> Indices:
         """Those of the chosen domain, if there is one."""
-        return self.selection[:0] if self.domain == UNASSIGNED else self.settled.rows(self.domain)
+        return _NOWHERE if self.domain == UNASSIGNED else self.settled.rows(self.domain)
 
     @property
-    def residue_confidence(self) -> Floats | None:
-        return self.decision.split.residue_confidence if self.decision else None
+    def selected_rows(self) -> Indices:
+        return self.work.rows_among(self.selection) if self.work else _NOWHERE
+
+    @property
+    def hovered_rows(self) -> Indices:
+        return self.work.rows_among(np.array(self.hover, np.intp)) if self.work else _NOWHERE
+
+    @property
+    def focus(self) -> Indices | None:
+        """The sites that the 3D view zooms to, fading the rest."""
+        if self.focuses_domain and self.domain != UNASSIGNED:
+            return self.sites_of(self.domain_rows)
+        return self._spotlight
+
+    @property
+    def appearance(self) -> Appearance:
+        return self.document.appearance if self.document else Appearance()
 
     @property
     def modified(self) -> bool:
         return any(document.modified for document in self.documents)
 
-    def verdict(self, model: str, rows: Indices) -> Verdict | None:
-        """None until the model has looked at the domain with these rows."""
-        return self.work.verdicts.get((model, rows.tobytes())) if self.work else None
+    def sites_of(self, rows: ArrayLike) -> Indices:
+        """Rows of `work` as sites."""
+        return np.asarray(rows, dtype=np.intp) + (self.work.sites.start if self.work else 0)
 
-    def answer(self, rows: Indices) -> Answer | None:
-        model, scheme = self.source
-        verdict = self.verdict(model, rows)
-        answers = verdict if isinstance(verdict, tuple) else ()
-        first = answers[0] if answers else None
-        return next((each for each in answers if each.scheme == scheme), first)
+    def document_of(self, work: ChainWork) -> Document | None:
+        """None once its file has been closed, or read anew."""
+        return next(
+            (each for each in self.documents if each.works.get(work.chain.key) is work), None
+        )
 
-    def show_answers_of(self, model: str, scheme: str) -> None:
-        self.source = (model, scheme)
-        self.verdicts_changed.emit()
+    def answer(self, rows: Indices, work: ChainWork | None = None) -> Answer | None:
+        """By the model and scheme on show."""
+        (model, scheme), work = self.source, work or self.work
+        verdict = work.verdict(model, rows) if work else None
+        answers = verdict.answers if isinstance(verdict, Domain) else ()
+        return next((each for each in answers if each.scheme == scheme), next(iter(answers), None))
 
-    def forget_verdicts(self, model: str) -> None:
-        """A model file can be trained anew under the same name."""
-        for work in (work for each in self.documents for work in each.works.values()):
-            work.verdicts = {key: each for key, each in work.verdicts.items() if key[0] != model}
+    def is_split_like(self, work: ChainWork, copy: ChainWork) -> bool:
+        carried = on_copy(work.partition, work.chain, copy.chain)
+        return carried is not None and (
+            carried.count == work.partition.count
+            and np.array_equal(carried.domain_of, copy.partition.domain_of)
+        )
+
+    def domain_looks(self) -> dict[int, DomainLook]:
+        """By a domain's number in `domain_map`."""
+        numbers = self.domain_map.domain_of
+        looks = self.appearance.domains.items()
+        return {int(numbers[site]): look for site, look in looks if numbers[site] != UNASSIGNED}
+
+    # Remarks
+
+    def tell(self, remark: str) -> None:
+        """A passing remark, for the status bar."""
+        self.told.emit(remark)
+
+    def warn(self, problem: str) -> None:
+        """A problem, which stays in view."""
+        self.warned.emit(problem)
+
+    # Documents
 
     def add(self, document: Document) -> None:
         self.documents.append(document)
-        self.documents_changed.emit()
+        self._announce(self.documents_changed)
 
     def remove(self, document: Document) -> None:
         self.documents.remove(document)
-        self.documents_changed.emit()
-        if document is self.document:
-            self.show(self.documents[-1] if self.documents else None)
-        self.edited.emit()
+        shown = (
+            self.document if document is not self.document else next(reversed(self.documents), None)
+        )
+        self._announce(self.documents_changed, *self._turn_to(shown), self.edited)
+
+    def adopt(self, document: Document, other: Document) -> None:
+        """Show another reading of a file in its place."""
+        document.adopt(other)
+        self._announce(self.documents_changed, *self._turn_to(document), self.edited)
 
     def show(self, document: Document | None, key: str | None = None) -> None:
-        if document is not None and key is not None:
-            document.shown_key = key
-        work = document.works[document.shown_key] if document else None
-        if work is self.work:
-            return
-        self.document, self.work, self._draft = document, work, None
-        self.selection, self.hover, self._anchor = self.selection[:0], (), 0
-        self.domain, self._awaited = _first_sizeable(self.settled), None
-        self.chain_changed.emit()
-        self.announce_domains()
-        self.selection_changed.emit()
-        self.hover_changed.emit()
+        self._announce(*self._turn_to(document, key))
 
-    def decide(self, name: str, decision: Decision) -> None:
-        """Take a step that can be undone."""
-        assert self.work is not None
-        followed = self.domain_rows
-        self.work.history.push(name, decision)
-        self._settle(followed)
+    def mark_saved(self, document: Document, chains: Mapping[str, ChainEdits]) -> None:
+        document.mark_saved(chains)
+        self._announce(self.edited)
+
+    # Steps that can be undone
+
+    def apply(self, name: str, changes: Mapping[ChainWork, ChainEdits]) -> None:
+        """One step, which may change several chains of one document, on show or not."""
+        if changes and (document := self.document_of(next(iter(changes)))):
+            before = {work.chain.key: work.edits for work in changes}
+            after = {work.chain.key: edits for work, edits in changes.items()}
+            document.history.push(Step(name, before, after))
+            self._announce(*self._put(document, after))
+
+    def decide(self, name: str, decision: Decision, work: ChainWork | None = None) -> None:
+        if work := work or self.work:
+            self.apply(name, {work: replace(work.edits, decision=decision)})
+
+    def amend(self, name: str, **fields: Any) -> None:
+        """Change the shown chain's `reference` or `constructs`."""
+        if self.work is not None:
+            self.apply(name, {self.work: replace(self.work.edits, **fields)})
+
+    def edit(self, name: str, change: Callable[[Partition], Partition]) -> None:
+        """Correct the shown chain. A name or a colour also goes to copies that are split alike."""
+        document, work, before = self.document, self.work, self.settled
+        try:
+            after = change(before)
+        except FoldlensError as error:
+            self.warn(str(error))
+            after = before
+        if document is None or work is None or after == before:
+            self.preview(None)
+        elif not np.array_equal(after.domain_of, before.domain_of):
+            self.decide(name, Decision.by_hand(after))
+        else:
+            alike = (each for each in document.copies(work) if self.is_split_like(work, each))
+            renamed = {
+                each: each.decision.renamed(after.rearranged(each.partition.domain_of))
+                for each in (work, *alike)
+                if each.decision
+            }
+            self.apply(
+                name, {each: replace(each.edits, decision=renamed[each]) for each in renamed}
+            )
 
     def step(self, *, back: bool) -> None:
-        """Undo or redo."""
-        if self.work is not None:
-            followed = self.domain_rows
-            (self.work.history.undo if back else self.work.history.redo)()
-            self._settle(followed)
-
-    def compare_with(self, reference: Partition | None) -> None:
-        assert self.work is not None
-        self.work.reference = reference
-        self.announce_domains()
-        self.edited.emit()
-
-    def announce_domains(self) -> None:
-        self.domains_changed.emit()
-        self.draft_changed.emit()
-        self.domain_chosen.emit()
+        """Undo or redo, and go to the chain that it changes."""
+        document = self.document
+        if document and (document.history.undoable if back else document.history.redoable):
+            chains = document.history.undo() if back else document.history.redo()
+            key = document.shown_key if document.shown_key in chains else next(iter(chains))
+            self._announce(*self._turn_to(document, key), *self._put(document, chains))
 
     def preview(self, draft: Partition | None) -> None:
         if draft is not self._draft:
-            self._draft = draft
-            self.draft_changed.emit()
+            self._draft, self._map = draft, None
+            self._announce(self.draft_changed)
 
-    def choose(self, domain: int) -> None:
-        if domain not in (self.domain, UNASSIGNED):
-            self.domain = domain
-            self.domain_chosen.emit()
+    # Results of jobs
+
+    def take_first(self, found: Mapping[ChainWork, Decision | str]) -> None:
+        """Each chain's automatic decision, or why it has none. This is no edit."""
+        followed, draft = self.domain_rows, self._draft
+        for work, each in found.items():
+            if isinstance(each, str):
+                work.failure = each
+            else:
+                work.first, work.failure = each, ""
+        signals = self._settle(followed)
+        self._draft = None if self.work in found else draft
+        self._announce(*signals, self.edited)
+
+    def take_alternatives(self, work: ChainWork, method: str, splits: list[Split]) -> None:
+        work.alternatives[method] = splits
+        self._announce(self.alternatives_changed)
+
+    def take_verdicts(self, found: Mapping[tuple[ChainWork, str], Verdicts]) -> None:
+        """By chain and model."""
+        for (work, model), verdicts in found.items():
+            work.verdicts[model] = verdicts
+        self._announce(self.verdicts_changed)
+
+    def use_models(self, models: tuple[str, ...], retrained: str = "") -> None:
+        """A model file can be trained anew under the same name."""
+        for work in (work for each in self.documents for work in each.works.values()):
+            work.verdicts.pop(retrained, None)
+        self.models = models
+        self.source = self.source if self.source[0] in models else (BUILT_IN, CATH)
+        self._announce(self.models_changed, self.verdicts_changed)
+
+    def show_answers_of(self, model: str, scheme: str) -> None:
+        self.source = (model, scheme)
+        self._announce(self.verdicts_changed)
+
+    def set_contacts(self, contacts: Contacts) -> None:
+        self.contacts = contacts
+        self._announce(self.contacts_changed)
+
+    # Choosing and pointing
+
+    def choose(self, domain: int, work: ChainWork | None = None) -> None:
+        """A domain of the shown chain, or of another in the same structure."""
+        self._announce(*self._choose(domain, work))
 
     def choose_once_split(self, domain: int) -> None:
         """Choose a domain now or, if the parser is still at work, when it has answered."""
@@ -181,39 +309,110 @@ class Inspection(QObject):
         elif domain < self.settled.count:
             self.choose(domain)
 
-    def select(self, rows: ArrayLike) -> None:
-        self.selection = np.unique(np.asarray(rows, dtype=np.intp))
-        self.selection_changed.emit()
+    def select(self, sites: ArrayLike) -> None:
+        self.selection = np.unique(np.asarray(sites, dtype=np.intp))
+        self._announce(self.selection_changed)
 
-    def pick(self, row: int, *, extend: bool = False, toggle: bool = False) -> None:
-        """A click on a residue in any view. A negative row is a click on nothing."""
-        if row < 0:
+    def pick(self, site: int, *, extend: bool = False, toggle: bool = False) -> None:
+        """A click on a residue in any view, which goes to its chain. Negative is on nothing."""
+        if site < 0 or self.document is None:
             if not (extend or toggle):
                 self.select([])
-        elif extend and len(self.selection):
-            first, last = sorted((self._anchor, row))
-            self.select(np.arange(first, last + 1))
-        else:
-            self._anchor = row
-            self.select(np.setxor1d(self.selection, [row]) if toggle else [row])
-            self.choose(int(self.settled.domain_of[row]))
+            return
+        work, row = self.document.locate(site)
+        if extend and len(self.selection) and self.document.locate(self._anchor)[0] is work:
+            self.select(np.arange(min(self._anchor, site), max(self._anchor, site) + 1))
+            return
+        self._anchor = site
+        self.selection = np.setxor1d(self.selection if toggle or extend else _NOWHERE, [site])
+        self._announce(
+            *self._choose(int(work.partition.domain_of[row]), work), self.selection_changed
+        )
 
-    def point_at(self, *rows: int) -> None:
-        if rows != self.hover:
-            self.hover = rows
+    def point_at(self, *sites: int) -> None:
+        if sites != self.hover:
+            self.hover = sites
             self.hover_changed.emit()
 
-    def _settle(self, followed: Indices) -> None:
+    # The 3D view
+
+    def focus_on_domain(self, focused: bool = True) -> None:
+        """The focus then follows the choice of a domain."""
+        self.focuses_domain, self._spotlight = focused, None
+        self._announce(self.focus_changed)
+
+    def spotlight(self, sites: ArrayLike | None) -> None:
+        """Focus on any sites, such as the two sides of an interface."""
+        chosen = np.unique(np.asarray(() if sites is None else sites, dtype=np.intp))
+        self.focuses_domain, self._spotlight = False, chosen if len(chosen) else None
+        self._announce(self.focus_changed)
+
+    def show_overlay(self, overlay: Overlay | None) -> None:
+        self.overlay = overlay
+        self._announce(self.overlay_changed)
+
+    def restyle(self, **fields: Any) -> None:
+        """Change the shown file's Appearance. A session keeps it, but it is no edit."""
+        if self.document is not None:
+            self.document.appearance = replace(self.appearance, **fields)
+            if "palette" in fields:
+                self._map = None
+                self._announce(self.domains_changed, self.draft_changed, self.appearance_changed)
+            elif fields.keys() != {"camera"}:  # the view that moved it knows
+                self._announce(self.appearance_changed)
+
+    def restyle_domain(self, number: int, **fields: Any) -> None:
+        """A look belongs to a site in the domain's middle, so that it outlasts edits."""
+        look = replace(self.domain_looks().get(number, DomainLook()), **fields)
+        sites, numbers = self.domain_map.sites(number), self.domain_map.domain_of
+        others = {at: each for at, each in self.appearance.domains.items() if numbers[at] != number}
+        self.restyle(domains=others | {int(sites[len(sites) // 2]): look})
+
+    # Each of these changes the state, and gives the signals that are then due
+
+    def _turn_to(self, document: Document | None, key: str | None = None) -> list[SignalInstance]:
+        if document is not None and key is not None:
+            document.shown_key = key
+        work, signals = document.works[document.shown_key] if document else None, []
+        if work is self.work:
+            return []
+        if document is None or self.work not in document.works.values():
+            self.selection, self.hover, self._anchor = _NOWHERE, (), 0
+            self.focuses_domain, self._spotlight, self.overlay = False, None, None
+            self.contacts = Contacts(self.contacts.heavy_atoms, self.contacts.cutoff)
+            signals = [self.structure_changed, self.appearance_changed, self.overlay_changed]
+            signals += [self.contacts_changed, self.focus_changed]
+        self.document, self.work, self._awaited = document, work, None
+        signals += [self.chain_changed, *self._settle(_NOWHERE)]
+        return [*signals, self.selection_changed, self.hover_changed]
+
+    def _choose(self, domain: int, work: ChainWork | None) -> list[SignalInstance]:
+        signals = self._turn_to(self.document, work.chain.key if work else None)
+        if domain in (self.domain, UNASSIGNED):
+            return signals
+        self.domain = domain
+        return [*signals, self.domain_chosen]
+
+    def _put(self, document: Document, chains: Mapping[str, ChainEdits]) -> list[SignalInstance]:
+        followed = self.domain_rows
+        for key, edits in chains.items():
+            document.works[key].edits, document.works[key].outdated = edits, False
+        return [*self._settle(followed), self.edited]
+
+    def _settle(self, followed: Indices) -> list[SignalInstance]:
         """Domains are renumbered by an edit: stay with the one that has most of the same rows."""
-        self._draft = None
+        self._draft = self._map = None
         heirs = self.settled.domain_of[followed]
         shares = np.bincount(heirs[heirs != UNASSIGNED])
         self.domain = int(shares.argmax()) if len(shares) else _first_sizeable(self.settled)
-        if self._awaited is not None and self._awaited < self.settled.count:
-            self.domain = self._awaited
-        self._awaited = None
-        self.announce_domains()
-        self.edited.emit()
+        if self._awaited is not None and self.decision is not None:
+            self.domain = self._awaited if self._awaited < self.settled.count else self.domain
+            self._awaited = None
+        return [self.domains_changed, self.draft_changed, self.domain_chosen]
+
+    def _announce(self, *signals: SignalInstance) -> None:
+        for signal in dict.fromkeys([*signals, self.changed] if signals else ()):
+            signal.emit()
 
 
 def _first_sizeable(partition: Partition) -> int:

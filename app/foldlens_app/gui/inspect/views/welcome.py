@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
+from foldlens_app.gui.common.settings import settings
 from foldlens_app.gui.common.widgets import (
     STRETCH,
     PlainLabel,
@@ -56,6 +57,7 @@ class Welcome(QWidget):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.examples = [self._tile(*example) for example in EXAMPLES]
         self._recent = row()
+        self.list_recent()
         self.setLayout(
             column(
                 *(
@@ -72,7 +74,8 @@ class Welcome(QWidget):
             )
         )
 
-    def list_recent(self, recent: list[str]) -> None:
+    def list_recent(self) -> None:
+        recent = settings.recent
         while item := self._recent.takeAt(0):
             if widget := item.widget():
                 widget.deleteLater()

@@ -9,11 +9,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from foldlens.export.palette import domain_colour
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.drawing import resized
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.controllers.contacts import Networks
+from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.contacts import map_images
 from foldlens_app.gui.inspect.views.contacts.map_images import MapKind
@@ -34,9 +32,9 @@ class _Cells(pg.ImageItem):  # type: ignore[misc]
 
 
 class ContactMap(ResiduePlot):
-    def __init__(self, inspection: Inspection, networks: Networks) -> None:
+    def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection)
-        self._networks, self.kind = networks, MapKind.CONTACTS
+        self.kind = MapKind.CONTACTS
         self.setAccessibleName("Contact map")
         self.view.invertY(True)
         self.cells, self._selected, self._cross = _Cells(), QGraphicsPathItem(), QGraphicsPathItem()
@@ -57,31 +55,35 @@ class ContactMap(ResiduePlot):
         self.view.sigRangeChangedManually.connect(self._note_zoom)
         self.view.sigResized.connect(self._keep_whole)
         self.view.sigResized.connect(self._redraw)
-        inspection.chain_changed.connect(self.show_all)
+        inspection.structure_changed.connect(self.show_all)
         inspection.selection_changed.connect(self._mark_selection)
         inspection.hover_changed.connect(self._mark_hover)
-        for signal in (inspection.draft_changed, networks.changed, theme.changed):
+        for signal in (inspection.draft_changed, inspection.contacts_changed, theme.changed):
             signal.connect(self._redraw)
+
+    @property
+    def _size(self) -> int:
+        return len(self.state.document.ca) if self.state.document else 0
 
     def show_kind(self, kind: MapKind) -> None:
         self.kind = kind
         self._redraw()
 
     def show_all(self) -> None:
-        size = max(1, len(self.state.partition))
+        size = max(1, self._size)
         self._whole = True
         self.view.setRange(QRectF(0, 0, size, size), padding=0.01)
         self._redraw()
 
     def rows_at(self, point: QPointF) -> tuple[int, ...]:
         rows = (math.floor(point.y()), math.floor(point.x()))
-        inside = all(0 <= row < len(self.state.partition) for row in rows)
+        inside = all(0 <= row < self._size for row in rows)
         return tuple(dict.fromkeys(rows)) if inside else ()
 
     def _note_zoom(self) -> None:
         shown = self.view.viewRect()
         self._whole = False
-        if min(shown.width(), shown.height()) > 1.05 * len(self.state.partition):
+        if min(shown.width(), shown.height()) > 1.05 * self._size:
             self.show_all()
 
     def _keep_square(self) -> None:
@@ -99,20 +101,24 @@ class ContactMap(ResiduePlot):
         self._soon.start()
 
     def _draw(self, for_export: bool = False) -> None:
-        work, network, colours = self.state.work, self._networks.network, theme.colours()
+        document, network, colours = (
+            self.state.document,
+            self.state.contacts.network,
+            theme.colours(),
+        )
         self._outline_domains()
         self.cells.clear()
-        if work is None:
+        if document is None:
             return
         (left, right), (top, bottom) = self.view.viewRange()
         per_pixel = (right - left) / max(1, self.view.width())
         # A contact that is one pixel wide is too faint to read.
         least = 1.2 if self.kind is MapKind.CONTACTS else 1 / self.devicePixelRatioF()
-        in_view = min(len(work.chain), right - left)
+        in_view = min(self._size, right - left)
         on_screen = max(least * per_pixel, in_view / _MOST_CELLS)
         step = math.ceil(in_view / _EXPORTED_PIXELS if for_export else on_screen)
         down, across = (
-            range(max(0, int(low) // step * step), min(len(work.chain), math.ceil(high)), step)
+            range(max(0, int(low) // step * step), min(self._size, math.ceil(high)), step)
             for low, high in ((top, bottom), (left, right))
         )
         self._keep_square()
@@ -121,10 +127,10 @@ class ContactMap(ResiduePlot):
         if not down or not across:
             return
         if self.kind is not MapKind.CONTACTS:
-            pixels = map_images.value_pixels(work.chain, self.kind, down, across)
+            pixels = map_images.value_pixels(document, self.kind, down, across)
         elif network is not None:
             pixels = map_images.contact_pixels(
-                network, self.state.partition, down, across, colours.text, colours.surface
+                network, self.state.domain_map, down, across, colours.text, colours.surface
             )
         else:
             return
@@ -136,37 +142,37 @@ class ContactMap(ResiduePlot):
 
     def _number_axis(self, side: str, rows: range, per_pixel: float) -> None:
         """Ticks at round author numbers, wherever in the chain those fall."""
-        assert self.state.work is not None
-        chain, least = self.state.work.chain, _TICK_SPACING * per_pixel
-        round_rows = np.flatnonzero(
-            chain.numbers[rows.start : rows.stop] % round_step(0.7 * least) == 0
-        )
+        assert self.state.document is not None
+        numbers = np.concatenate([chain.numbers for chain in self.state.document.structure.chains])
+        least = _TICK_SPACING * per_pixel
+        round_rows = np.flatnonzero(numbers[rows.start : rows.stop] % round_step(0.7 * least) == 0)
         ticks: list[tuple[float, str]] = []
         for row in (round_rows + rows.start).tolist():
             if not ticks or row - ticks[-1][0] > 0.65 * least:
-                ticks.append((row + 0.5, chain.label(row)))
+                ticks.append((row + 0.5, str(numbers[row])))
         self.getAxis(side).setTicks([ticks])
-        widest = self.fontMetrics().horizontalAdvance(f"{np.abs(chain.numbers).max()}")
+        widest = self.fontMetrics().horizontalAdvance(f"{np.abs(numbers).max()}")
         self.getAxis("left").setWidth(widest + 8)
 
     def _outline_domains(self) -> None:
-        partition = self.state.partition
-        while len(self._outlines) < partition.count:
+        domains = self.state.domain_map
+        while len(self._outlines) < domains.count:
             self._outlines.append(QGraphicsPathItem())
             self._outlines[-1].setZValue(1)
             self.view.addItem(self._outlines[-1], ignoreBounds=True)
         for domain, outline in enumerate(self._outlines):
-            path, segments = QPainterPath(), partition.segments(domain)
+            path = QPainterPath()
+            segments = wording.runs(domains.sites(domain)) if domain < domains.count else []
             few = len(segments) <= _MOST_SEGMENTS
             pairs = product(segments, repeat=2) if few else zip(segments, segments, strict=True)
             for (left, right), (top, bottom) in pairs:
                 path.addRect(left, top, right - left + 1, bottom - top + 1)
             outline.setPath(path)
             width = 1 if self.kind is MapKind.CONTACTS else 1.6
-            outline.setPen(pg.mkPen(domain_colour(domain), width=width))
+            outline.setPen(pg.mkPen(domains.colours[min(domain, domains.count)], width=width))
 
     def _mark_selection(self) -> None:
-        path, size = QPainterPath(), len(self.state.partition)
+        path, size = QPainterPath(), self._size
         path.setFillRule(Qt.FillRule.WindingFill)
         for first, last in wording.runs(self.state.selection):
             path.addRect(first, 0, last - first + 1, size)
@@ -178,7 +184,7 @@ class ContactMap(ResiduePlot):
         self._selected.setPath(path)
 
     def _mark_hover(self) -> None:
-        path, size = QPainterPath(), len(self.state.partition)
+        path, size = QPainterPath(), self._size
         if rows := self.state.hover:
             path.moveTo(0, rows[0] + 0.5)
             path.lineTo(size, rows[0] + 0.5)

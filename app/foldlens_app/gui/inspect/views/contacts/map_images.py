@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from foldlens.base.arrays import Indices
-from foldlens.domains.partition import UNASSIGNED, Partition
+from foldlens.domains.partition import UNASSIGNED
+from foldlens.export.palette import UNASSIGNED_COLOUR
 from foldlens.network.contacts import Network
-from foldlens.structure.chain import Chain
-from foldlens_app.gui.inspect.model.colouring import Colouring, blend, by_domain, ramp, rgb
+from foldlens_app.gui.common.colours import blend, ramp, rgb
+from foldlens_app.gui.inspect.model.colouring import Colouring
+from foldlens_app.gui.inspect.model.documents import Document
+from foldlens_app.gui.inspect.model.domain_map import DomainMap
 
 Pixels = NDArray[np.uint8]
 
@@ -31,11 +34,11 @@ _SCALES = {
 
 
 def contact_pixels(
-    network: Network, partition: Partition, down: range, across: range, ink: str, paper: str
+    network: Network, domains: DomainMap, down: range, across: range, ink: str, paper: str
 ) -> Pixels:
     """A contact inside a domain has its colour, and one between two domains is in ink."""
-    palette = by_domain(partition).palette
-    shade = partition.domain_of + 1
+    palette = (UNASSIGNED_COLOUR, *domains.colours[:-1])
+    shade = domains.domain_of + 1
     tints = rgb((paper, *(blend(colour, paper, 0.13) for colour in palette[1:])))
     rows, columns = shade[_rows(down)], shade[_rows(across)]
     pixels = tints[np.where(rows[:, None] == columns, columns, 0)]
@@ -51,12 +54,12 @@ def contact_pixels(
     return pixels
 
 
-def value_pixels(chain: Chain, kind: MapKind, down: range, across: range) -> Pixels:
+def value_pixels(document: Document, kind: MapKind, down: range, across: range) -> Pixels:
     rows, columns = _rows(down), _rows(across)
-    if kind is MapKind.PAE and chain.pae is not None:
-        values = chain.pae[np.ix_(rows, columns)]
+    if kind is MapKind.PAE and document.structure.pae is not None:
+        values = document.structure.pae[np.ix_(rows, columns)]
     else:
-        values = cdist(chain.ca[rows], chain.ca[columns])
+        values = cdist(document.ca[rows], document.ca[columns])
     most, stops = _SCALES[kind]
     return ramp(stops, _STEPS)[np.clip(values * _STEPS / most, 0, _STEPS - 1).astype(np.intp)]
 
@@ -67,7 +70,7 @@ def key(kind: MapKind, ink: str) -> Colouring:
         return Colouring((), nothing, key=((ink, "contact between domains"),))
     most, stops = _SCALES[kind]
     title = "Expected error" if kind is MapKind.PAE else "Cα to Cα"
-    return Colouring(stops, nothing, title, ends=("0", f"{most} Å"))
+    return Colouring((*stops, UNASSIGNED_COLOUR), nothing, title, ends=("0", f"{most} Å"))
 
 
 def _rows(span: range) -> Indices:

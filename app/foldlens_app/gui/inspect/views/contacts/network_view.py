@@ -7,10 +7,10 @@ from PySide6.QtGui import QShowEvent
 
 from foldlens.base.arrays import Floats
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.inspect.controllers.contacts import Networks, crosses_domains
-from foldlens_app.gui.inspect.model.colouring import blend
+from foldlens_app.gui.common.colours import blend
+from foldlens_app.gui.inspect.controllers.contacts import ContactFinding
+from foldlens_app.gui.inspect.model.colouring import colouring
 from foldlens_app.gui.inspect.model.inspection import Inspection
-from foldlens_app.gui.inspect.painter import Painter
 from foldlens_app.gui.inspect.views.contacts.residue_plot import ResiduePlot
 
 _PICK_RADIUS = 9  # pixels
@@ -22,9 +22,9 @@ _MOST_NODES = 2_500
 class NetworkView(ResiduePlot):
     """A very large network is thinned out evenly: at that size its marks would overlap anyway."""
 
-    def __init__(self, inspection: Inspection, networks: Networks, painter: Painter) -> None:
+    def __init__(self, inspection: Inspection, finding: ContactFinding) -> None:
         super().__init__(inspection)
-        self._networks, self._painter = networks, painter
+        self._finding = finding
         self.setAccessibleName("Contact network")
         self.hideAxis("left")
         self.hideAxis("bottom")
@@ -40,21 +40,20 @@ class NetworkView(ResiduePlot):
         self._whole = True
         self.view.sigRangeChangedManually.connect(self._note_zoom)
         self.view.sigResized.connect(self._keep_whole)
-        networks.drawn.connect(self.show_all)
-        networks.changed.connect(self._draw)
+        inspection.contacts_changed.connect(self.show_all)
         inspection.hover_changed.connect(self._mark_hover)
-        for signal in (painter.changed, inspection.selection_changed, theme.changed):
+        for signal in (inspection.changed, theme.changed):
             signal.connect(self._redraw)
 
     def show_all(self) -> None:
         self._whole = True
-        if (points := self._networks.points) is not None:
+        if (points := self.state.contacts.points) is not None:
             low, high = points.min(axis=0) - 0.5, points.max(axis=0) + 0.5
             self.view.setRange(QRectF(*low, *(high - low)), padding=0.02)
         self._redraw()
 
     def rows_at(self, point: QPointF) -> tuple[int, ...]:
-        if (points := self._networks.points) is None:
+        if (points := self.state.contacts.points) is None:
             return ()
         misses = np.linalg.norm(points - [point.x(), point.y()], axis=1)
         near = misses.min() <= _PICK_RADIUS * self.view.viewPixelSize()[0]
@@ -66,7 +65,7 @@ class NetworkView(ResiduePlot):
 
     def _lay_out(self) -> None:
         if self.isVisible():
-            self._networks.draw()
+            self._finding.draw()
 
     def _note_zoom(self) -> None:
         self._whole = False
@@ -81,7 +80,11 @@ class NetworkView(ResiduePlot):
             self._soon.start()
 
     def _draw(self) -> None:
-        network, points, colours = self._networks.network, self._networks.points, theme.colours()
+        network, points, colours = (
+            self.state.contacts.network,
+            self.state.contacts.points,
+            theme.colours(),
+        )
         if network is None or points is None:
             for item in (self._inside, self._between, self.nodes):
                 item.setData([], [])
@@ -94,20 +97,20 @@ class NetworkView(ResiduePlot):
         x, y = points.T
         seen = (left <= x) & (x <= right) & (low <= y) & (y <= high)
         edges = network.edges[seen[network.edges].any(axis=1)]
-        between = crosses_domains(edges, self.state.partition)
+        between = self.state.domain_map.crossings(edges)
         _join(self._inside, points[edges[~between]], blend(colours.muted, colours.surface, 0.35))
         _join(self._between, points[edges[between]], colours.text)
-        colouring = self._painter.colouring()
-        brushes = np.array([pg.mkBrush(each) for each in (*colouring.palette, colours.selection)])
-        index = colouring.index.copy()
-        index[self.state.selection] = len(colouring.palette)
+        shades = colouring(self.state)
+        brushes = np.array([pg.mkBrush(each) for each in (*shades.palette, colours.selection)])
+        index = shades.index.copy()
+        index[self.state.selection] = len(shades.palette)
         rows = np.flatnonzero(seen)[:: 1 + seen.sum() // _MOST_NODES]
         rows = np.append(rows, self.state.selection[:: 1 + len(self.state.selection) // 100])
         size = round(np.clip(0.3 / self.view.viewPixelSize()[0], 3.5, 11) * 2) / 2
         self.nodes.setData(pos=points[rows], brush=brushes[index[rows]], size=size)
 
     def _mark_hover(self) -> None:
-        points = self._networks.points
+        points = self.state.contacts.points
         if points is not None and self.isVisible():
             pen = pg.mkPen(theme.colours().selection, width=2)
             self._ring.setData(pos=points[list(self.state.hover)], pen=pen, size=12)

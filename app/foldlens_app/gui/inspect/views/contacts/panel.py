@@ -1,14 +1,12 @@
-"""The column of contact views, and the definition of a contact that they share."""
+"""The contact views, and the definition of a contact that they share."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSplitter, QTabBar, QTabWidget
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QTabWidget, QWidget
 
 from foldlens.network.contacts import MAX_CUTOFF
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.common.widgets import PlainLabel, card, column, row
-from foldlens_app.gui.inspect.controllers.contacts import Networks
-from foldlens_app.gui.inspect.model.inspection import Contacts, Inspection
-from foldlens_app.gui.inspect.painter import Painter
+from foldlens_app.gui.common.widgets import PlainLabel, column, plain_tooltip, row
+from foldlens_app.gui.inspect.controllers.contacts import ContactFinding
+from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.contacts import map_images
 from foldlens_app.gui.inspect.views.contacts.contact_map import ContactMap
 from foldlens_app.gui.inspect.views.contacts.map_images import MapKind
@@ -16,34 +14,31 @@ from foldlens_app.gui.inspect.views.contacts.measure_tables import InterfaceTabl
 from foldlens_app.gui.inspect.views.contacts.network_view import NetworkView
 from foldlens_app.gui.inspect.views.legend import Legend
 
-_KINDS = list(MapKind)
 _LEAST_CUTOFF = 3.0
 
 
-class ContactPanel(QSplitter):
-    def __init__(self, inspection: Inspection, networks: Networks, painter: Painter) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._state, self._networks = inspection, networks
-        self.map, self._key = ContactMap(inspection, networks), Legend()
-        self.kinds = QTabBar(expanding=False, usesScrollButtons=False)
-        for kind in _KINDS:
-            self.kinds.addTab(kind)
-        self.kinds.setTabToolTip(
-            _KINDS.index(MapKind.PAE),
-            "Predicted aligned error, for a prediction that has its PAE file beside it",
+class ContactPanel(QFrame):
+    def __init__(self, inspection: Inspection, finding: ContactFinding) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._state, self._finding = inspection, finding
+        self.map, self._key, self.kinds = ContactMap(inspection), Legend(), QComboBox()
+        self.kinds.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.kinds.setToolTip("PAE is offered for a prediction that has its PAE file beside it")
+        self.kinds.currentIndexChanged.connect(self._show_kind)
+        maps = QWidget()
+        maps.setLayout(column(self.map, row(self.kinds, self._key), spacing=2))
+        self.drawing = NetworkView(inspection, finding)
+        self.interfaces, self.residues = (
+            InterfaceTable(inspection),
+            ResidueTable(inspection, finding),
         )
-        self.kinds.currentChanged.connect(self._show_kind)
-        self.addWidget(card(column(self.kinds, self.map, self._key, margin=5, spacing=2)))
-
-        self.drawing = NetworkView(inspection, networks, painter)
-        self.interfaces = InterfaceTable(inspection, networks)
-        self.residues = ResidueTable(inspection, networks)
         self.tabs = QTabWidget(usesScrollButtons=False, documentMode=True)
+        self.tabs.addTab(maps, "Map")
         self.tabs.addTab(self.drawing, "Network")
         self.tabs.addTab(self.interfaces, "Interfaces")
         self.tabs.addTab(self.residues, "Residues")
-        self.summary = PlainLabel(role="muted", wrap=True, squeeze=True)
-        self.summary.setToolTip("Density is the share of all pairs of residues that are in contact")
+        self.summary = PlainLabel(role="muted", squeeze=True)
         self.atoms = QComboBox()
         self.atoms.setToolTip("Which atoms must be near for two residues to be in contact")
         self.atoms.addItems(["Cα atoms", "Heavy atoms"])
@@ -55,35 +50,33 @@ class ContactPanel(QSplitter):
         self.atoms.currentIndexChanged.connect(self._define)
         self.cutoff.valueChanged.connect(self._define)
         self.cutoff.editingFinished.connect(self.cutoff.clearFocus)
-        definition = row(self.atoms, PlainLabel("within", "muted"), self.cutoff)
-        definition.setStretch(0, 1)
-        self.addWidget(card(column(self.tabs, self.summary, definition, margin=5, spacing=4)))
-        self.setSizes([1000, 1000])
-        inspection.chain_changed.connect(self._follow_chain)
-        networks.changed.connect(self._summarise)
+        definition = row(self.atoms, self.cutoff, self.summary)
+        definition.setStretch(2, 1)
+        self.setLayout(column(self.tabs, definition, margin=5, spacing=3))
+        inspection.structure_changed.connect(self._offer_kinds)
+        inspection.contacts_changed.connect(self._summarise)
         theme.changed.connect(self._show_kind)
-        self._show_kind()
 
     def _define(self) -> None:
-        self._networks.define(Contacts(self.atoms.currentIndex() == 1, self.cutoff.value()))
+        self._finding.define(self.atoms.currentIndex() == 1, self.cutoff.value())
 
     def _show_kind(self) -> None:
-        kind = _KINDS[self.kinds.currentIndex()]
+        kind = MapKind(self.kinds.currentText() or MapKind.CONTACTS)
         self.map.show_kind(kind)
         self._key.explain(map_images.key(kind, theme.colours().text))
 
-    def _follow_chain(self) -> None:
-        work, tab = self._state.work, _KINDS.index(MapKind.PAE)
-        has_pae = work is not None and work.chain.pae is not None
-        if not has_pae and self.kinds.currentIndex() == tab:
-            self.kinds.setCurrentIndex(0)
-        self.kinds.setTabEnabled(tab, has_pae)
+    def _offer_kinds(self) -> None:
+        document, before = self._state.document, self.kinds.currentText()
+        has_pae = document is not None and document.structure.pae is not None
+        self.kinds.clear()
+        self.kinds.addItems([kind for kind in MapKind if has_pae or kind is not MapKind.PAE])
+        self.kinds.setCurrentText(before)
 
     def _summarise(self) -> None:
-        if network := self._networks.network:
-            self.summary.setText(
-                f"{network.size:,} nodes · {len(network.edges):,} links · "
-                f"density {network.density:.1%}"
+        network, failure = self._state.contacts.network, self._state.contacts.failure
+        self.summary.setText(f"{len(network.edges):,} links" if network else failure)
+        self.summary.setToolTip(
+            plain_tooltip(
+                f"{network.size:,} nodes, density {network.density:.1%}" if network else failure
             )
-        else:
-            self.summary.setText(self._networks.failure or " ")
+        )

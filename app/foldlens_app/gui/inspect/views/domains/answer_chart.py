@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from foldlens.base.text import percent
 from foldlens.classify.answer import CATH, SCOPE, Answer, Level
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded, resized
 from foldlens_app.gui.common.widgets import plain_tooltip
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.model.colouring import blend
+from foldlens_app.gui.inspect.model.answer_wording import class_name
 
 _PAGES = {CATH: "https://www.cathdb.info/domain/", SCOPE: "https://scop.berkeley.edu/sid="}
 _LEAST_SHOWN = 0.02
@@ -147,7 +147,7 @@ def _bars(level: Level, most: int, called: str | None) -> list[Line]:
             percent(each.probability),
             each.probability,
             trusted=called is not None and f"{called}.".startswith(f"{each.code}."),
-            tip=wording.class_name(each),
+            tip=class_name(each),
         )
         for rank, each in enumerate(level.classes[:most])
         if rank == 0 or each.probability >= _LEAST_SHOWN

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QTabBar, QWidget
 
 from foldlens.base.text import counted
 from foldlens.classify.answer import CATH, SCOPE
-from foldlens.classify.models import BUILT_IN, PAPER
+from foldlens.classify.models import BUILT_IN, PAPER, load_classifier
 from foldlens.domains.partition import UNASSIGNED
-from foldlens.export.palette import domain_colour
 from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.settings import settings
 from foldlens_app.gui.common.widgets import (
     STRETCH,
     PlainLabel,
@@ -23,12 +23,11 @@ from foldlens_app.gui.common.widgets import (
     plain_tooltip,
     row,
 )
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.controllers.analysing import Analyst
+from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.answer_wording import call_in_words
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.domains.answer_chart import AnswerChart
 
-_REMEMBERED = "inspect/models"
 _MEANING = "A 90% is right about nine times in ten."
 _FULL_MEANING = (
     "Of domains given 90%, about nine in ten are in that class. The call, in bold, stops at the "
@@ -41,12 +40,12 @@ _MEANING_OF_OTHERS = (
 
 
 class ClassPanel(QFrame):
-    def __init__(self, inspection: Inspection, analyst: Analyst) -> None:
+    def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._state, self._analyst = inspection, analyst
+        self._state = inspection
         self.loading = Job(self)
-        self.loading.failed.connect(inspection.warned)
+        self.loading.failed.connect(inspection.warn)
         self.tabs = QTabBar(expanding=False, elideMode=Qt.TextElideMode.ElideRight)
         self.tabs.currentChanged.connect(self._change_source)
         self.subject = PlainLabel(role="muted", squeeze=True)
@@ -78,23 +77,18 @@ class ClassPanel(QFrame):
         self.setLayout(column(top, scroll, bottom, margin=5, spacing=2))
         inspection.domain_chosen.connect(self._refresh)
         inspection.verdicts_changed.connect(self._refresh)
-        remembered = QSettings().value(_REMEMBERED, [], list)
-        assert isinstance(remembered, list)
         self._use(
-            [BUILT_IN, *(each for each in remembered if each == PAPER or Path(each).is_file())]
+            [BUILT_IN, *(each for each in settings.models if each == PAPER or Path(each).is_file())]
         )
 
     def add_model(self, model: str) -> None:
         """Load it first, so that a damaged file never gets a tab."""
-        classifiers = self._analyst.classifiers
-        classifiers.forget(model)
 
         def take(_: object) -> None:
-            self._state.forget_verdicts(model)
-            self._use([*(each for each in self._state.models if each != model), model])
+            self._use([*(each for each in self._state.models if each != model), model], model)
             self.tabs.setCurrentIndex(self.tabs.count() - 1)
 
-        self.loading.start(lambda report: classifiers.get(model), take)
+        self.loading.start(lambda report: load_classifier(model), take)
 
     def _build_model_menu(self) -> QMenu:
         menu = QMenu(self)
@@ -110,9 +104,8 @@ class ClassPanel(QFrame):
     def _remove_model(self) -> None:
         self._use([each for each in self._state.models if each != self._state.source[0]])
 
-    def _use(self, models: list[str]) -> None:
-        self._state.models = models
-        QSettings().setValue(_REMEMBERED, models[1:])
+    def _use(self, models: list[str], retrained: str = "") -> None:
+        settings.models = tuple(models[1:])
         self.tabs.blockSignals(True)
         while self.tabs.count():
             self.tabs.removeTab(0)
@@ -122,7 +115,7 @@ class ClassPanel(QFrame):
             self.tabs.setTabData(index, (model, scheme))
             self.tabs.setTabToolTip(index, plain_tooltip(model))
         self.tabs.blockSignals(False)
-        self._state.models_changed.emit()
+        self._state.use_models(tuple(models), retrained)
         self._change_source()
 
     def _change_source(self) -> None:
@@ -140,17 +133,22 @@ class ClassPanel(QFrame):
 
     def _refresh(self) -> None:
         state, rows = self._state, self._state.domain_rows
-        verdict, answer = state.verdict(state.source[0], rows), state.answer(rows)
+        verdict, answer = (
+            state.work and state.work.verdict(state.source[0], rows),
+            state.answer(rows),
+        )
         subject, headline, sentence = "", "", "Each domain’s classes will appear here."
-        if state.domain != UNASSIGNED:
+        if state.work and state.domain != UNASSIGNED:
             size = counted(len(rows), "residue")
             subject = f"{state.settled.name(state.domain)} · {size}"
+            if len(state.domain_map.partitions) > 1:
+                subject = f"{wording.chain_title(state.work.chain)} · {subject}"
             headline, sentence = "Classifying…", ""
         if answer is not None:
-            headline, sentence = wording.call_in_words(answer)
+            headline, sentence = call_in_words(answer)
         elif isinstance(verdict, str):
             headline, sentence = "Not classified", verdict
         self.subject.setText(subject)
         self.headline.setText(headline)
         self.sentence.setText(sentence)
-        self.chart.show_answer(answer, domain_colour(state.domain))
+        self.chart.show_answer(answer, state.colours[state.domain])

@@ -1,113 +1,219 @@
-"""The list of domains: choose one, rename it, see its call."""
+"""The chains and their domains: choose one, rename it, see its call."""
 
-from PySide6.QtCore import QModelIndex, QPoint, QSize, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QTreeView
 
 from foldlens.base.text import counted, percent
-from foldlens.export.palette import domain_colour
-from foldlens_app.gui.common.drawing import RIGHT, swatch
+from foldlens.domains.partition import UNASSIGNED
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.drawing import LEFT, RIGHT, resized, swatch
 from foldlens_app.gui.common.widgets import plain_tooltip
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.controllers.editing import Editor
+from foldlens_app.gui.inspect.controllers.editing import Editing
+from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.answer_wording import call_in_words
+from foldlens_app.gui.inspect.model.documents import ChainWork
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
-NAME, RESIDUES, CALL, PROBABILITY = range(4)
-_FEWEST_ROWS, _MOST_ROWS = 2, 6
-_WIDEST_NAME = 110  # pixels
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+NAME, CALL, PROBABILITY, RESIDUES = range(4)
+_ROOT = QModelIndex()
+_SWATCH_REACH = 22  # pixels
 
 
-class DomainTable(QTreeWidget):
+class _Lines(QAbstractTableModel):
+    """A line is a chain and one of its domains, or UNASSIGNED for the chain's own heading."""
+
+    def __init__(self, inspection: Inspection, editing: Editing, view: QTreeView) -> None:
+        super().__init__(view)
+        self._state, self._editing, self._view = inspection, editing, view
+        self.lines: list[tuple[ChainWork, int]] = []
+        self.notes: dict[ChainWork, str] = {}
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.lines)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return RESIDUES + 1
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        titles = ("Domain", self._state.source[1], "", "Residues")
+        return titles[section] if role == Role.DisplayRole else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = super().flags(index)
+        return flags | Qt.ItemFlag.ItemIsEditable if index.column() == NAME else flags
+
+    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
+        work, domain = self.lines[index.row()]
+        if work is self._state.work:
+            self._editing.rename(domain, value)
+        return True
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        (work, domain), column = self.lines[index.row()], index.column()
+        partition = self._state.domain_map.partitions.get(work)
+        if partition is None or domain >= partition.count:  # Qt may ask between two refreshes
+            return None
+        if domain == UNASSIGNED:
+            return self._heading(work, role) if column == NAME else None
+        if role == Role.TextAlignmentRole:
+            return RIGHT if column == PROBABILITY else LEFT
+        if role == Role.DecorationRole and column == NAME:
+            return swatch(self._state.domain_map.palettes[work][domain])
+        if role == Role.ForegroundRole and column in (PROBABILITY, RESIDUES):
+            return QColor(theme.colours().muted)
+        if role not in (Role.DisplayRole, Role.EditRole, Role.ToolTipRole):
+            return None
+        rows = partition.rows(domain)
+        if column == NAME:
+            text = partition.name(domain)
+            tip = f"{text}\nDouble-click to rename. Click the colour to change it."
+        elif column == RESIDUES:
+            text = wording.ranges(work.chain, partition.segments(domain))
+            tip = f"{counted(len(rows), 'residue')}: {text}"
+        elif (answer := self._state.answer(rows, work)) is None:
+            verdict = work.verdict(self._state.source[0], rows)
+            text = "" if column == PROBABILITY else "…" if verdict is None else "not classified"
+            tip = verdict if isinstance(verdict, str) else ""
+        else:
+            text, tip = (words := call_in_words(answer))[0], "\n".join(words)
+            if column == PROBABILITY:
+                text = percent(answer.call.probability) if answer.call else ""
+        return plain_tooltip(tip) if role == Role.ToolTipRole else text
+
+    def _heading(self, work: ChainWork, role: int) -> Any:
+        title = wording.chain_title(work.chain)
+        if role == Role.DisplayRole:
+            return self.notes.get(work, title)
+        if role == Role.ToolTipRole:
+            return plain_tooltip(
+                f"{title}\n{counted(len(work.chain), 'residue')}\n{work.failure}".strip()
+            )
+        if role == Role.ForegroundRole and work in self.notes:
+            return QColor(theme.colours().muted)
+        bold = role == Role.FontRole and work not in self.notes
+        return resized(self._view.font(), 1, bold=True) if bold else None
+
+
+class DomainTable(QTreeView):
+    """A copy that is split like an earlier chain takes one line, until it is chosen."""
+
     menu_requested = Signal(QPoint)
+    colour_requested = Signal(QPoint)
 
-    def __init__(self, inspection: Inspection, editor: Editor) -> None:
+    def __init__(self, inspection: Inspection, editing: Editing) -> None:
         super().__init__()
-        self._state, self._editor = inspection, editor
-        self.setHeaderLabels(["Domain", "Residues", "", ""])
-        self.setAccessibleName("Domains")
+        self._state, self._lines = inspection, _Lines(inspection, editing, self)
+        self._following = False
+        self.setModel(self._lines)
+        self.setAccessibleName("Chains and domains")
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setIconSize(QSize(16, 16))
-        self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        self.setMinimumHeight(4 * self.fontMetrics().height())
+        self.setEditTriggers(QTreeView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(RESIDUES, QHeaderView.ResizeMode.Stretch)
-        self.setColumnWidth(CALL, self.fontMetrics().horizontalAdvance("3.40.50.1000") + 10)
-        self.setColumnWidth(PROBABILITY, self.fontMetrics().horizontalAdvance(">99%") + 10)
-        self.currentItemChanged.connect(self._choose)
+        self.header().setSectionResizeMode(CALL, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().currentRowChanged.connect(self._choose)
         self.doubleClicked.connect(self._double_click)
-        self.itemChanged.connect(self._rename)
         self.customContextMenuRequested.connect(self._ask_for_menu)
-        editor.rename_requested.connect(self._start_renaming)
         inspection.draft_changed.connect(self._fill)
-        inspection.verdicts_changed.connect(self._fill_calls)
         inspection.domain_chosen.connect(self._follow_choice)
+        inspection.verdicts_changed.connect(self.viewport().update)
+        inspection.verdicts_changed.connect(self.header().viewport().update)
 
-    def _items(self) -> list[QTreeWidgetItem]:
-        items = (self.topLevelItem(index) for index in range(self.topLevelItemCount()))
-        return [item for item in items if item is not None]
+    def start_renaming(self) -> None:
+        self.setColumnWidth(NAME, self.width() // 2)
+        self.edit(self.currentIndex().siblingAtColumn(NAME))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        index = self.indexAt(event.position().toPoint())
+        on_swatch = event.position().x() < _SWATCH_REACH and index.data(Role.DecorationRole)
+        if on_swatch and event.button() == Qt.MouseButton.LeftButton:
+            self.colour_requested.emit(event.globalPosition().toPoint())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._size_columns()
 
     def _fill(self) -> None:
-        work, partition = self._state.work, self._state.partition
-        self.blockSignals(True)
-        while self.topLevelItemCount() > partition.count:
-            self.takeTopLevelItem(partition.count)
-        for domain in range(self.topLevelItemCount(), partition.count):
-            item = QTreeWidgetItem(self)
-            item.setIcon(NAME, swatch(domain_colour(domain)))
-            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            item.setTextAlignment(PROBABILITY, RIGHT)
-            item.setToolTip(NAME, "Double-click to rename")
-        for domain, item in enumerate(self._items()):
-            assert work is not None
-            spans = wording.ranges(work.chain, partition.segments(domain))
-            size = counted(len(partition.rows(domain)), "residue")
-            item.setText(NAME, partition.name(domain))
-            item.setText(RESIDUES, spans)
-            item.setToolTip(RESIDUES, plain_tooltip(f"{size}: {spans}"))
-        self.blockSignals(False)
-        self.resizeColumnToContents(NAME)
-        self.setColumnWidth(NAME, min(self.columnWidth(NAME) + 4, _WIDEST_NAME))
-        rows = min(max(partition.count, _FEWEST_ROWS), _MOST_ROWS + 0.5)
-        row_height = max(self.sizeHintForRow(0), self.fontMetrics().height() + 6)
-        self.setFixedHeight(self.header().sizeHint().height() + round(rows * row_height) + 2)
-        self._fill_calls()
+        state, model = self._state, self._lines
+        lines, model.notes = [], {}
+        twins: dict[object, ChainWork] = {}
+        firsts = state.document.firsts if state.document else []
+        for (work, partition), first in zip(
+            state.domain_map.partitions.items(), firsts, strict=True
+        ):
+            lines.append((work, UNASSIGNED))
+            title = wording.chain_title(work.chain)
+            twin = twins.setdefault((first, partition.titles), work)
+            if work is not state.work and twin is not work and state.is_split_like(twin, work):
+                model.notes[work] = f"{work.chain.key} · as {twin.chain.key}"
+            elif not partition.count and (work.decision or work.failure):
+                model.notes[work] = f"{title} · no domain"
+            else:
+                lines += [(work, domain) for domain in range(partition.count)]
+        if lines != model.lines:
+            scrolled = self.verticalScrollBar().value()
+            model.beginResetModel()
+            model.lines = lines
+            model.endResetModel()
+            for at, (_, domain) in enumerate(lines):
+                if domain == UNASSIGNED:
+                    self.setFirstColumnSpanned(at, _ROOT, True)
+            self.verticalScrollBar().setValue(scrolled)
+            self._follow_choice()
+        self._size_columns()
+        self.viewport().update()
 
-    def _fill_calls(self) -> None:
-        state, (model, scheme) = self._state, self._state.source
-        self.headerItem().setText(CALL, scheme)
-        self.blockSignals(True)
-        for domain, item in enumerate(self._items()):
-            rows = state.partition.rows(domain)
-            answer = state.answer(rows)
-            call = answer.call if answer else None
-            waiting = state.verdict(model, rows) is None
-            item.setText(CALL, "…" if waiting else call.code if call else "no call")
-            item.setText(PROBABILITY, percent(call.probability) if call else "")
-            item.setToolTip(CALL, plain_tooltip(wording.class_name(call) if call else ""))
-        self.blockSignals(False)
+    def _size_columns(self) -> None:
+        measure, domains = self.fontMetrics().horizontalAdvance, self._state.domain_map
+        names = (domains.partitions[work].name(domain) for work, domain in domains.members)
+        widest = measure(max(names, key=len, default="")) + 32
+        self.setColumnWidth(NAME, min(max(widest, measure("Domain") + 10), self.width() // 3))
+        self.setColumnWidth(PROBABILITY, measure(">99%") + 8)
+        digits = len(str(self._state.work.chain.numbers.max())) if self._state.work else 0
+        self.setColumnWidth(RESIDUES, measure("0" * (2 * max(digits, 3) + 1)) + 14)
 
     def _follow_choice(self) -> None:
-        if item := self.topLevelItem(self._state.domain):
-            self.setCurrentItem(item)
+        chosen = (self._state.work, self._state.domain)
+        if (
+            chosen in self._lines.lines
+            and self._lines.lines.index(chosen) != self.currentIndex().row()
+        ):
+            self._following = True
+            self.setCurrentIndex(self._lines.index(self._lines.lines.index(chosen), NAME))
+            self._following = False
 
-    def _choose(self, item: QTreeWidgetItem | None) -> None:
-        if item is not None:
-            self._state.choose(self.indexOfTopLevelItem(item))
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._following:
+            work, domain = self._lines.lines[index.row()]
+            self._state.choose(domain, work)
 
     def _double_click(self, index: QModelIndex) -> None:
-        if index.column() == NAME:
-            self._start_renaming()
+        work, domain = self._lines.lines[index.row()]
+        if domain == UNASSIGNED:
+            self._state.spotlight(range(work.sites.start, work.sites.stop))
+        elif index.column() == NAME:
+            self.start_renaming()
         else:
-            self._state.focus_requested.emit(index.row())
-
-    def _start_renaming(self) -> None:
-        if item := self.topLevelItem(self._state.domain):
-            self.setColumnWidth(NAME, _WIDEST_NAME)
-            self.editItem(item, NAME)
-
-    def _rename(self, item: QTreeWidgetItem) -> None:
-        self._editor.rename(self.indexOfTopLevelItem(item), item.text(NAME))
+            self._state.focus_on_domain()
 
     def _ask_for_menu(self, place: QPoint) -> None:
         self.menu_requested.emit(self.viewport().mapToGlobal(place))

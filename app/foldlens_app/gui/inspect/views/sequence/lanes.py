@@ -10,9 +10,9 @@ from foldlens.base.arrays import Indices
 from foldlens.domains.edits import boundaries
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.domains.transfer import in_terms_of
-from foldlens.export.palette import domain_colour
 from foldlens.structure.confidence import BColumn
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import (
     CENTRE,
     RIGHT,
@@ -21,8 +21,9 @@ from foldlens_app.gui.common.drawing import (
     ink_on,
     resized,
 )
-from foldlens_app.gui.inspect import wording
-from foldlens_app.gui.inspect.model.colouring import DIFFERENCE_COLOUR, blend, by_plddt
+from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.answer_wording import call_in_words
+from foldlens_app.gui.inspect.model.colouring import DIFFERENCE_COLOUR, by_plddt
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.sequence.scale import TrackScale, round_step
 
@@ -81,6 +82,9 @@ class TrackPainter:
         painter.setFont(resized(painter.font(), 0.9))
         for name, lane in self._lanes.items():
             draw_text(painter, lane.box(0, self._scale.left - 9), name, self._colours.muted, RIGHT)
+        if len(self._state.domain_map.partitions) > 1:
+            corner = self._lanes[NUMBERS].box(0, self._scale.left - 9)
+            draw_text(painter, corner, wording.chain_name(self._chain), self._colours.text, RIGHT)
         painter.setClipRect(
             QRectF(self._scale.left - 4, 0, self._scale.width + 8, 2 * self._bottom)
         )
@@ -209,7 +213,8 @@ class TrackPainter:
             domain, (left, right) = int(domain_of[first]), self._scale.extent(first, stop - 1)
             if domain != UNASSIGNED and right > self._scale.left and left < self._right:
                 box = lane.box(max(left, self._scale.left - 9), min(right, self._right + 9), inset)
-                fill_rounded(self._painter, box, domain_colour(domain))
+                hues = self._state.colours
+                fill_rounded(self._painter, box, hues[min(domain, len(hues) - 1)])
                 drawn.append((domain, box))
         return drawn
 
@@ -220,7 +225,7 @@ class TrackPainter:
         plain = painter.font()
         for domain, box in self._blocks(lane, partition.domain_of, 2):
             painter.setFont(resized(plain, 1, bold=domain == self._state.domain))
-            ink = ink_on(domain_colour(domain))
+            ink = ink_on(self._state.colours[domain])
             if box.width() > 28:
                 caption = self._caption(domain, box.width())
                 draw_text(painter, box.adjusted(4, 0, -4, 0), caption, ink, CENTRE)
@@ -240,7 +245,7 @@ class TrackPainter:
         answer = self._state.answer(partition.rows(domain))
         if answer is None or answer.call is None or room < _NARROWEST_CALL:
             return partition.name(domain)
-        return f"{partition.name(domain)} · {wording.call_in_words(answer)[0]}"
+        return f"{partition.name(domain)} · {call_in_words(answer)[0]}"
 
     def _warn_at(self, x: float) -> None:
         y = self._lanes[SECONDARY].bottom
@@ -263,12 +268,12 @@ class TrackPainter:
         top = self._lanes[SEQUENCE].top
         band, wash = Lane(top, self._lanes[DOMAINS].top - top), QColor(self._colours.selection)
         wash.setAlpha(38)
-        for first, last in wording.runs(self._state.selection):
+        for first, last in wording.runs(self._state.selected_rows):
             left, right = self._scale.extent(first, last)
             self._painter.fillRect(band.box(left, max(right, left + 2)), wash)
             edge = Lane(top - 2, 2).box(left, max(right, left + 2))
             self._painter.fillRect(edge, self._colours.selection)
-        for row in self._state.hover:
+        for row in self._state.hovered_rows.tolist():
             x = sum(self._scale.extent(row, row)) / 2
             self._painter.setPen(QPen(QColor(self._colours.selection), 1))
             self._painter.drawLine(QLineF(x, top - 3, x, self._bottom))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldlens.base.arrays import Floats
-from foldlens_app.gui.inspect.gaps import Gap
+from foldlens.structure.gaps import Gap
 
 _WIDEST_GAP = 40  # slots: a fusion's numbering can jump by a thousand
 _WIDEST_RESIDUE = 22  # pixels

@@ -13,13 +13,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QScrollBar, QWidget
 
+from foldlens.base.text import counted
 from foldlens.domains import edits
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.session import Decision
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.actions import Action, Actions
 from foldlens_app.gui.common.drawing import draw_tag, held_keys
 from foldlens_app.gui.common.widgets import PlainLabel, button, column, row
-from foldlens_app.gui.inspect import wording
+from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.sequence.lanes import DOMAINS, REFERENCE, TrackPainter, lay_out
 from foldlens_app.gui.inspect.views.sequence.scale import TrackScale
@@ -60,7 +62,7 @@ class SequenceTrack(QWidget):
     def zoom(self, factor: float, x: float | None = None) -> None:
         """About x, or else about the selection, or else the middle."""
         if self.scale is not None:
-            selection = self._state.selection
+            selection = self._state.selected_rows
             if x is None and len(selection):
                 x = float(self.scale.edges(selection[len(selection) // 2]))
             self.scale.zoom(factor, self.width() / 2 if x is None else x)
@@ -110,7 +112,7 @@ class SequenceTrack(QWidget):
         else:
             extend, toggle = held_keys(event)
             self._selecting = not toggle
-            self._state.pick(row, extend=extend, toggle=toggle)
+            self._pick(row, extend=extend, toggle=toggle)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         scale, work, x = self.scale, self._state.work, event.position().x()
@@ -120,7 +122,7 @@ class SequenceTrack(QWidget):
         if self._dragged is not None:
             boundary = self._drag_to(int(np.abs(scale.boundary_places() - x).argmin()))
         elif self._selecting:
-            self._state.pick(scale.row_at(x), extend=True)
+            self._pick(scale.row_at(x), extend=True)
         gap, rows = scale.gap_at(x), []
         if boundary is not None:
             cut = wording.element_cut(work, boundary)
@@ -131,7 +133,7 @@ class SequenceTrack(QWidget):
         else:
             text, rows = wording.residue_name(work.chain, scale.row_at(x)), [scale.row_at(x)]
         self._remark = (x, text) if x >= scale.left - _GRIP else None
-        self._state.point_at(*(rows if self._remark else []))
+        self._state.point_at(*self._state.sites_of(rows if self._remark else []).tolist())
         shapes = Qt.CursorShape
         self.setCursor(shapes.ArrowCursor if boundary is None else shapes.SplitHCursor)
         self.update()
@@ -150,7 +152,7 @@ class SequenceTrack(QWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.scale is not None and self._in_domain_lane(event.position()):
             domain = self._state.partition.domain_of[self.scale.row_at(event.position().x())]
-            self._state.focus_requested.emit(int(domain))
+            self._state.focus_on_domain(domain != UNASSIGNED)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._remark = None
@@ -160,8 +162,8 @@ class SequenceTrack(QWidget):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.scale is not None and self._dragged is None:
             row = self.scale.row_at(event.pos().x())
-            if event.reason() == event.Reason.Mouse and row not in self._state.selection:
-                self._state.pick(row)
+            if event.reason() == event.Reason.Mouse and row not in self._state.selected_rows:
+                self._pick(row)
             self.menu_requested.emit(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -171,18 +173,21 @@ class SequenceTrack(QWidget):
             super().keyPressEvent(event)
             return
         extend, nudge = held_keys(event)
-        here = int(state.selection[-1 if step > 0 else 0]) if len(state.selection) else -step
+        here = int(rows[-1 if step > 0 else 0]) if len(rows := state.selected_rows) else -step
         row = min(max(here + step, 0), len(state.work.chain) - 1)
         if nudge and len(places := edits.boundaries(state.partition)):
             nearest = int(places[np.abs(places - here - 0.25).argmin()])
             moved = edits.move_boundary(state.partition, nearest, nearest + step)
             if moved != state.partition:
                 state.decide("Move Boundary", Decision.by_hand(moved))
-                state.select([min(nearest + step, len(moved) - 1)])
+                state.select(state.sites_of([min(nearest + step, len(moved) - 1)]))
         elif extend:
-            state.select(np.append(state.selection, row))
+            state.select(np.append(state.selection, state.sites_of(row)))
         else:
-            state.pick(row)
+            self._pick(row)
+
+    def _pick(self, row: int, *, extend: bool = False, toggle: bool = False) -> None:
+        self._state.pick(int(self._state.sites_of(row)), extend=extend, toggle=toggle)
 
     def _drag_to(self, target: int) -> int:
         assert self._dragged is not None
@@ -210,7 +215,8 @@ class SequenceTrack(QWidget):
         self._fit_width()
 
     def _lay_out(self) -> None:
-        self._dragged = None  # it began from a partition that is no longer the current one
+        if self._dragged and self._dragged[0] is not self._state.settled:
+            self._dragged = None  # it began from a partition that is no longer the current one
         self.lanes = lay_out(self._state, self.fontMetrics().height())
         self.setFixedHeight(round(max(lane.bottom for lane in self.lanes.values())) + 2)
 
@@ -221,7 +227,7 @@ class SequenceTrack(QWidget):
         self._moved()
 
     def _reveal_selection(self) -> None:
-        scale, rows = self.scale, self._state.selection
+        scale, rows = self.scale, self._state.selected_rows
         if scale is not None and len(rows) == 1 and rows[0] not in scale.visible()[1:-1]:
             self.scroll_to(scale.slots[rows[0]] - scale.span / 2)
         self.update()
@@ -234,7 +240,7 @@ class SequenceTrack(QWidget):
 class SequencePanel(QFrame):
     """The track with its zoom buttons and scroll bar."""
 
-    def __init__(self, inspection: Inspection) -> None:
+    def __init__(self, inspection: Inspection, actions: Actions) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._state = inspection
@@ -242,10 +248,19 @@ class SequencePanel(QFrame):
         self._bar = QScrollBar(Qt.Orientation.Horizontal)
         self._bar.valueChanged.connect(track.scroll_to)
         self._hint = PlainLabel(role="muted", squeeze=True)
+        actions.add(
+            "view",
+            Action(
+                "zoom_in", "Zoom In on Sequence", lambda: track.zoom(_ZOOM_STEP), "Ctrl++ Ctrl+="
+            ),
+            Action(
+                "zoom_out", "Zoom Out of Sequence", lambda: track.zoom(1 / _ZOOM_STEP), "Ctrl+-"
+            ),
+        )
         tools = row(
             self._hint,
-            button("−", lambda: track.zoom(1 / _ZOOM_STEP), "Zoom out", "flat"),
-            button("+", lambda: track.zoom(_ZOOM_STEP), "Zoom in to read the sequence", "flat"),
+            actions.button("zoom_out", "−", "flat"),
+            actions.button("zoom_in", "+", "flat"),
             button("Fit", lambda: track.zoom(1e-9), "Show the whole chain", "flat"),
             spacing=0,
         )
@@ -259,8 +274,13 @@ class SequencePanel(QFrame):
     def _describe(self) -> None:
         state = self._state
         text = state.work and wording.selection_details(
-            state.work, state.partition, state.selection
+            state.work, state.partition, state.selected_rows
         )
+        if elsewhere := len(state.selection) - len(state.selected_rows):
+            text = (
+                f"{text}, and {elsewhere}" if text else f"Selected {counted(elsewhere, 'residue')}"
+            )
+            text += " in other chains"
         hint = "Drag a handle to move a boundary. Drag above it to select. Scroll to zoom."
         self._hint.setText(f" {text or hint}")
 

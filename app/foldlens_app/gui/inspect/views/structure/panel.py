@@ -1,312 +1,251 @@
 """The 3D view with its controls. It tells whichever viewer can run here what to draw."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
-from PySide6.QtCore import QRectF, QTimer, Signal
-from PySide6.QtGui import QImage, QPainter, QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QFrame, QPushButton, QSizePolicy
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy
 
 from foldlens.base.arrays import Indices
-from foldlens.domains.partition import UNASSIGNED
-from foldlens.export.palette import CONTEXT_COLOUR, domain_colour
-from foldlens.structure.chain import Chain
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.common.drawing import ink_on
-from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.actions import Action, Actions
+from foldlens_app.gui.common.scene import Frame, Look, Paint, Scene, look_of
 from foldlens_app.gui.common.tube_viewer import TubeViewer
-from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row
-from foldlens_app.gui.inspect.controllers.contacts import Networks, crosses_domains
-from foldlens_app.gui.inspect.model.colouring import CONFIDENT_PLDDT, Scheme, blend
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, column, row
+from foldlens_app.gui.inspect.controllers.cartoons import Cartoons
+from foldlens_app.gui.inspect.model import colouring
+from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.inspection import Inspection
-from foldlens_app.gui.inspect.painter import Painter
 from foldlens_app.gui.inspect.views.legend import Legend
-from foldlens_app.gui.inspect.views.structure import scene_parts as scene
+from foldlens_app.gui.inspect.views.structure import scene_parts
 from foldlens_app.gui.inspect.views.structure.picks import Picks
-from foldlens_app.gui.inspect.views.structure.scene_parts import Scene
 from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
 _GREY_AFTER_MS = 300
-_MOST_STICKS = 25
-_MOST_TAGS = 24
-_MOST_EDGES = 150_000
+_PICTURE_WIDTH = 700  # in the screen's pixels, which sets the size of the key's text
 
 
-class StructureView(QFrame):
+class StructurePanel(QFrame):
+    """After any change it works the whole scene out again, and sends the parts that differ."""
+
     webgl_missing = Signal()
 
-    def __init__(self, inspection: Inspection, networks: Networks, painter: Painter) -> None:
+    def __init__(self, state: Inspection, actions: Actions, cartoons: Cartoons) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._state, self._networks, self._painter = inspection, networks, painter
-        self.preparing = Job(self)
-        self.preparing.received.connect(self._take_subject)
-        self.preparing.failed.connect(inspection.warned)
-        self._scene = Scene()
-        self._work = inspection.work
-        self._waiting: scene.Subject | None = None
-        self._impatience = QTimer(self, singleShot=True, interval=_GREY_AFTER_MS)
-        self._impatience.timeout.connect(self._show_subject)
-        self._surroundings: scene.Surroundings | None = None
-        self._focus = UNASSIGNED
+        self._state, self._cartoons = state, cartoons
+        self._sent: dict[str, Any] = {}
+        self._sent_texts: set[str] = set()
+        self._tagged: list[int] = []
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._update)
+        # The parser gets a moment, so that a cartoon need not be built in grey first.
+        self._patience = QTimer(self, singleShot=True, interval=_GREY_AFTER_MS)
+        self.picks, self.legend = Picks(state, cartoons), Legend()
         self.viewer: WebViewer | TubeViewer = WebViewer()
-        self.viewer.unavailable.connect(self._fall_back)
-        self.picks, self.legend = Picks(inspection, self.viewer), Legend()
-        self._build_controls()
-        self._size_viewer()
-        inspection.chain_changed.connect(self._load)
-        inspection.selection_changed.connect(self._paint)
-        inspection.domains_changed.connect(self._connect)
-        inspection.domain_chosen.connect(self._follow_choice)
-        inspection.focus_requested.connect(self.focus_on)
-        painter.changed.connect(self._paint)
-        networks.changed.connect(self._connect)
-        theme.changed.connect(self._follow_theme)
-        self._follow_theme()
+        actions.add("view", Action("reset", "&Reset 3D View", self._reset, "R"))
+        self._build_controls(actions)
+        self._adopt_viewer()
+        self.picks.hover_changed.connect(self._hover)
+        state.structure_changed.connect(self._patience.start)
+        for signal in (state.changed, cartoons.prepared, theme.changed, self._patience.timeout):
+            signal.connect(self._redraw)
+        self._update()
 
     @property
-    def has_subject(self) -> bool:
-        """The shown chain has been sent to the viewer."""
-        return self._scene.get("subject") is not None
-
-    def focus_on(self, domain: int) -> None:
-        """Zoom to a domain and fade the rest. UNASSIGNED shows the whole chain again."""
-        self._focus = domain
-        self.focus_button.setChecked(domain != UNASSIGNED)
-        self._state.choose(domain)
-        self._paint()
-        self._frame(turn=False)
-
-    def reset_view(self) -> None:
-        self.focus_on(UNASSIGNED)
-        self._frame(turn=True)
+    def is_up_to_date(self) -> bool:
+        return not self._soon.isActive() and self.viewer.is_up_to_date
 
     def picture(
-        self, width: int, colours: theme.Colours, clear: bool, then: Callable[[QImage], None]
+        self, width: int, look: Look, fit: bool, key: bool, then: Callable[[QImage], None]
     ) -> None:
-        """The view with its key below. A null image means that it could not be drawn."""
+        """A null image means that it could not be drawn."""
+        if (document := self._state.document) is None:
+            return
+        self._update()
+        shape, colours = scene_parts.shapes(self._state, document), colouring.colouring(self._state)
+        legend = Legend()
+        legend.explain(scene_parts.key(self._state, colours, shape, look))
 
         def add_key(drawn: QImage) -> None:
-            if drawn.isNull():
+            self._redraw()
+            if drawn.isNull() or not key:
                 then(drawn)
                 return
-            scale = drawn.width() / self.viewer.width()
-            key = QRectF(4, drawn.height() / scale, self.viewer.width(), self.legend.height())
-            image = QImage(drawn.width(), round(key.bottom() * scale), QImage.Format.Format_ARGB32)
-            image.fill("transparent" if clear else colours.surface)
+            scale = drawn.width() / _PICTURE_WIDTH
+            height = drawn.height() + round(scale * (legend.heightForWidth(_PICTURE_WIDTH) + 4))
+            image = QImage(drawn.width(), height, QImage.Format.Format_ARGB32)
+            image.fill("transparent" if look["clear"] else look["background"])
             with QPainter(image) as painter:
                 painter.drawImage(0, 0, drawn)
+                painter.translate(0, drawn.height())
                 painter.scale(scale, scale)
-                self.legend.draw(painter, key, colours.text)
+                legend.draw(painter, _PICTURE_WIDTH, look["text"])
             then(image)
 
-        self.viewer.picture(width, look_of(colours, clear=clear), add_key)
+        paint = scene_parts.paint(self._state, document, colours, shape, look, marks=False)
+        self._send({"paint": paint | {"cartoons": self._sent["paint"]["cartoons"]}})
+        sites = scene_parts.framed(self._state, document, shape, tails=True) if fit else None
+        self.viewer.picture(width, look, sites, add_key)
 
-    def _build_controls(self) -> None:
-        self.scheme_box = QComboBox()
-        self.scheme_box.setToolTip("What the colours show")
-        self.scheme_box.addItems(list(Scheme))
-        self.scheme_box.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.scheme_box.setMinimumContentsLength(13)
-        self.scheme_box.setMaxVisibleItems(len(Scheme))
-        self.scheme_box.view().setMinimumWidth(self.scheme_box.view().sizeHintForColumn(0) + 20)
-        self.scheme_box.textActivated.connect(lambda text: self._painter.use(Scheme(text)))
-        self.network_button = _toggle(
-            "Network", self._connect, "Draw the contacts. Those between domains are bold. (N)"
-        )
-        self.context_button = _toggle(
-            "Context", self._surround, "Show other chains, nucleic acids and ligands, faded (O)"
-        )
-        self.labels_button = _toggle("Labels", self._paint, "Name the domains in the picture (L)")
-        self.network_button.clicked.connect(self._paint)
-        self.context_button.setChecked(True)
-        self.labels_button.setChecked(True)
-        self.focus_button = _toggle("Focus", self._toggle_focus, "Zoom to the chosen domain (F)")
-        reset = button("Reset", self.reset_view, "Go back to the first view (R)", "flat")
-        self._remark = PlainLabel(role="muted")
+    def _build_controls(self, actions: Actions) -> None:
+        self.colour_by = QComboBox(maxVisibleItems=len(colouring.ColourBy))
+        self.colour_by.setToolTip("What the colours show")
+        self.colour_by.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.colour_by.textActivated.connect(lambda text: self._state.restyle(colouring=text))
+        self._remark = PlainLabel("Simple view", "muted")
+        self._remark.setToolTip("The cartoon needs WebGL, which is not working on this screen.")
         self._remark.hide()
+        show, network, labels, focus, reset = (
+            actions.button(name, name.capitalize(), "flat")
+            for name in ("show", "network", "labels", "focus", "reset")
+        )
         top = row(
             PlainLabel(" Colour ", "muted"),
-            self.scheme_box,
+            self.colour_by,
             STRETCH,
-            self.network_button,
-            self.context_button,
-            self.labels_button,
+            show,
+            network,
+            labels,
             spacing=2,
         )
-        bottom = row(self.legend, self._remark, self.focus_button, reset, spacing=2)
+        bottom = row(self.legend, self._remark, focus, reset, spacing=2)
         self._layout = column(top, self.viewer, bottom, margin=5, spacing=3)
         self.setLayout(self._layout)
 
-    def _size_viewer(self) -> None:
+    def _adopt_viewer(self) -> None:
         self.viewer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.viewer.setMinimumSize(200, 120)
         self.viewer.setAccessibleName("3D structure")
+        self.viewer.unavailable.connect(self._fall_back)
+        self.viewer.camera_moved.connect(self._keep_camera)
+        self.viewer.tag_moved.connect(self._keep_shift)
+        self.picks.listen_to(self.viewer)
 
     def _fall_back(self) -> None:
         if isinstance(self.viewer, TubeViewer):
             return
-        failed, self.viewer = self.viewer, TubeViewer()
+        failed, self.viewer, self._sent = self.viewer, TubeViewer(), {}
         self._layout.replaceWidget(failed, self.viewer)
         failed.deleteLater()
-        self._size_viewer()
-        self.picks.listen_to(self.viewer)
-        self.viewer.update_scene(self._scene)
-        self._frame(turn=True)
-        self._remark.setText("Simple view")
-        self._remark.setToolTip("The cartoon needs WebGL, which is not working on this screen.")
+        self._adopt_viewer()
+        self._update()
         self._remark.show()
         if not failed.has_started:
             self.webgl_missing.emit()
 
-    def _send(self, changes: Scene) -> None:
-        self._scene.update(changes)
-        self.viewer.update_scene(changes)
+    def _keep_camera(self, camera: list[float]) -> None:
+        if self._state.document and self._sent["structure"] is self._state.document.structure:
+            self._state.restyle(camera=tuple(camera))
 
-    def _load(self) -> None:
-        document, work = self._state.document, self._state.work
-        self._work = work
-        self._focus, self._surroundings, self._waiting = UNASSIGNED, None, None
-        self.picks.others, self.picks.ligands = [], ()
-        self.focus_button.setChecked(False)
-        self._send(Scene(subject=None, surroundings=None, edges=None, tags=[]))
-        if document is None or work is None:
-            self.preparing.cancel()
-            return
-        structure = document.structure
+    def _keep_shift(self, tag: int, shift: list[float]) -> None:
+        if tag < len(self._tagged) and self._tagged[tag] < self._state.domain_map.count:
+            self._state.restyle_domain(self._tagged[tag], label_shift=tuple(shift))
 
-        def prepare(report: Reporter) -> tuple[scene.Surroundings, list[Chain], tuple[str, ...]]:
-            report.send(scene.subject(work))
-            return scene.surroundings(structure, work.chain, report)
+    def _reset(self) -> None:
+        self._state.restyle(camera=None)
+        self._state.spotlight(None)
+        self._sent.pop("framing", None)
 
-        self.preparing.start(prepare, self._take_surroundings)
+    def _redraw(self) -> None:
+        self._soon.start()
 
-    def _take_subject(self, subject: scene.Subject) -> None:
-        """Give the parser a moment, so that the cartoon need not be built in grey first."""
-        self._waiting = subject
-        self._impatience.start()
-        self._paint()
+    def _hover(self) -> None:
+        if not self._soon.isActive():
+            self._send({"hover": self.picks.hover()})
 
-    def _show_subject(self) -> None:
-        subject, self._waiting = self._waiting, None
-        if subject is None:
-            return
-        frame = scene.Frame(rows=self._framed_rows(), turn=True)
-        self._send(self._colours() | Scene(subject=subject, frame=frame))
-        self._connect()
-        self._surround()
-
-    def _take_surroundings(
-        self, found: tuple[scene.Surroundings, list[Chain], tuple[str, ...]]
-    ) -> None:
-        self._surroundings, self.picks.others, self.picks.ligands = found
-        self._surround()
-
-    def _surround(self) -> None:
-        wanted = self.has_subject and self.context_button.isChecked() and self._focus == UNASSIGNED
-        surroundings = self._surroundings if wanted else None
-        if surroundings is not self._scene.get("surroundings"):
-            self._send(Scene(surroundings=surroundings))
-
-    def _paint(self) -> None:
-        if self._work is not self._state.work:  # others hear of a new chain before this view does
-            return
-        choices = self.scheme_box.model()
-        assert isinstance(choices, QStandardItemModel)
-        for index, scheme in enumerate(Scheme):
-            choices.item(index).setEnabled(self._painter.offers(scheme))
-        self.scheme_box.setCurrentText(self._painter.scheme)
-        self.focus_button.setEnabled(self._state.domain != UNASSIGNED)
-        if self._waiting and self._state.decision:
-            self._show_subject()
-        elif self.has_subject:
-            self._send(self._colours())
-            self._surround()
-
-    def _colours(self) -> Scene:
-        state, colouring, colours = self._state, self._painter.colouring(), theme.colours()
-        assert state.work is not None
-        bold = ((colours.text, "contact between domains"),) * self.network_button.isChecked()
-        self.legend.explain(replace(colouring, key=colouring.key + bold))
-        partition, selection = state.partition, state.selection
-        palette, index = list(colouring.palette), colouring.index.copy()
-        faded = np.zeros(len(index), dtype=bool)
-        if self._focus != UNASSIGNED:
-            faded = partition.domain_of != self._focus
-            index[faded] += len(palette)
-            palette += [blend(colour, colours.surface, 0.3) for colour in palette]
-        elif (plddt := state.work.chain.plddt) is not None and partition.count:
-            faded = (partition.domain_of == UNASSIGNED) & (plddt < CONFIDENT_PLDDT)
-        index[selection] = len(palette)
-        sticks = selection if len(selection) <= _MOST_STICKS else selection[:0]
-        labelled = self.labels_button.isChecked() and partition.count <= _MOST_TAGS
-        tags = [
-            scene.Tag(
-                text=partition.name(domain),
-                colour=domain_colour(domain),
-                ink=ink_on(domain_colour(domain)),
-                position=state.work.chain.ca[partition.rows(domain)].mean(axis=0).tolist(),
+    def _update(self) -> None:
+        self._soon.stop()
+        state, document, look = self._state, self._state.document, look_of(theme.colours())
+        parts: dict[str, Any] = {"look": look, "hover": self.picks.hover()}
+        if document is None:
+            self._sent.update(structure=None, framing=None)
+            self._send(
+                parts | {"subject": None, "ligands": "", "tags": [], "rods": [], "edges": None}
             )
-            for domain in range(partition.count if labelled else 0)
-            if self._focus in (UNASSIGNED, domain)
+            return
+        is_new = self._sent.get("structure") is not document.structure
+        if is_new or self._sent.get("overlay") is not state.overlay:
+            self._sent.pop("subject", None)
+            self._sent.update(structure=document.structure, overlay=state.overlay)
+            parts["subject"] = scene_parts.subject(document, state.overlay)
+            self._sent_texts &= {name for name, _, _ in parts["subject"]["chains"]}
+        shape, colours = scene_parts.shapes(state, document), colouring.colouring(state)
+        tags = scene_parts.tags(state, document, shape)
+        self._tagged = list(tags)
+        parts |= {
+            "paint": scene_parts.paint(state, document, colours, shape, look),
+            "tags": [*tags.values()],
+        }
+        parts |= {"edges": scene_parts.edges(state, shape), "rods": scene_parts.rods(state.overlay)}
+        if self.viewer.draws_cartoons:
+            parts |= self._atoms(document, shape, parts["paint"])
+        if frame := self._frame(document, shape, is_new=is_new):
+            self._sent.pop("frame", None)
+            parts["frame"] = frame
+        self._send(parts)
+        self.legend.explain(scene_parts.key(state, colours, shape, look))
+        choices = colouring.offered(state)
+        if choices != [self.colour_by.itemText(at) for at in range(self.colour_by.count())]:
+            self.colour_by.clear()
+            self.colour_by.addItems(choices)
+        self.colour_by.setCurrentText(colouring.chosen(state))
+
+    def _atoms(self, document: Document, shape: Indices, paint: Paint) -> Scene:
+        """The texts that the viewer lacks, as far as they are ready."""
+        wanted, ready = scene_parts.cartoons(self._state, document, shape), self._cartoons.texts
+        self._cartoons.request([*wanted, document.structure])
+        paint["cartoons"] = [scene_parts.name_of(each) for each in wanted]
+        unsplit = [
+            work.chain for work in document.works.values() if not (work.decision or work.failure)
         ]
-        paint = scene.Paint(
-            palette=[*palette, colours.selection],
-            index=index,
-            faded=np.flatnonzero(faded),
-            sticks=sticks,
+        texts = {
+            name: ready[each].text
+            for name, each in zip(paint["cartoons"], wanted, strict=True)
+            if name not in self._sent_texts and each in ready
+            if not (each in unsplit and self._patience.isActive())
+        }
+        self._sent_texts |= texts.keys()
+        context = ready.get(document.structure) if self._state.appearance.ligands else None
+        parts = Scene(ligands=context.text if context else "")
+        return parts | Scene(texts=texts) if texts else parts
+
+    def _frame(self, document: Document, shape: Indices, *, is_new: bool) -> Frame | None:
+        """The camera follows a new focus, and what is on show until the user has moved it."""
+        state, focus, before = self._state, self._state.focus, self._sent.get("framing")
+        sites = scene_parts.framed(state, document, shape)
+        aim: object = None if focus is None else focus.tobytes()
+        if focus is not None and state.focuses_domain:  # which an edit does not disturb
+            aim = (state.work, state.domain)
+        undecided = sum(work.decision is None for work in document.works.values())
+        hidden = (state.appearance.other_chains, state.appearance.unassigned, state.overlay)
+        self._sent["framing"] = (aim, undecided, hidden)
+        turn, camera = is_new or before is None, state.appearance.camera
+        if not turn and before and before[0] == aim and (camera or before == self._sent["framing"]):
+            return None
+        if not turn:
+            state.restyle(camera=None)
+        whole = focus is None and state.appearance.other_chains != "hidden"
+        return Frame(
+            sites=sites, whole=whole, turn=turn, camera=list(camera) if turn and camera else None
         )
-        return Scene(paint=paint, tags=tags)
 
-    def _connect(self) -> None:
-        network = self._networks.network
-        if network and self.network_button.isChecked() and self.has_subject:
-            edges = network.edges[:: 1 + len(network.edges) // _MOST_EDGES]
-            between = crosses_domains(edges, self._state.partition)
-            self._send(Scene(edges={"inside": edges[~between], "between": edges[between]}))
-        elif self._scene.get("edges"):
-            self._send(Scene(edges=None))
-
-    def _frame(self, *, turn: bool) -> None:
-        if self.has_subject:
-            self._send(Scene(frame={"rows": self._framed_rows(), "turn": turn}))
-
-    def _framed_rows(self) -> Indices:
-        """A prediction's disordered tails would shrink its domains to specks."""
-        work, partition = self._state.work, self._state.partition
-        if self._focus != UNASSIGNED and self._focus < partition.count:
-            return partition.rows(self._focus)
-        if work and work.chain.plddt is not None and partition.count:
-            return np.flatnonzero(partition.domain_of != UNASSIGNED)
-        return np.arange(len(partition))
-
-    def _toggle_focus(self) -> None:
-        self.focus_on(self._state.domain if self.focus_button.isChecked() else UNASSIGNED)
-
-    def _follow_choice(self) -> None:
-        if self._focus not in (UNASSIGNED, self._state.domain):
-            self.focus_on(self._state.domain)
-
-    def _follow_theme(self) -> None:
-        self._send(Scene(look=look_of(theme.colours())))
-        self._paint()
+    def _send(self, parts: dict[str, Any]) -> None:
+        changes = {
+            name: part
+            for name, part in parts.items()
+            if name not in self._sent or not _same(part, self._sent[name])
+        }
+        self._sent |= {name: part for name, part in changes.items() if name != "texts"}
+        if changes:
+            self.viewer.update_scene(cast(Scene, changes))
 
 
-def _toggle(text: str, changed: Callable[[], None], tip: str) -> QPushButton:
-    made = button(text, changed, tip, "flat")
-    made.setCheckable(True)
-    return made
-
-
-def look_of(colours: theme.Colours, *, clear: bool = False) -> scene.Look:
-    context = blend(CONTEXT_COLOUR, colours.surface, 0.5 if colours is theme.DARK else 1)
-    return scene.Look(
-        background=colours.surface,
-        clear=clear,
-        text=colours.text,
-        context=context,
-        selection=colours.selection,
-    )
+def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(
+            _same(first[key], second[key]) for key in first
+        )
+    return np.array_equal(first, second) if isinstance(first, np.ndarray) else bool(first == second)

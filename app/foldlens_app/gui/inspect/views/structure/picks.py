@@ -1,86 +1,80 @@
 """What pointing and clicking in the 3D view do."""
 
+import numpy as np
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QCursor
 
 from foldlens.domains.partition import UNASSIGNED
-from foldlens.structure.chain import Chain
+from foldlens_app.gui.common.scene import FIRST_LIGAND, NOTHING, Hover
 from foldlens_app.gui.common.tube_viewer import TubeViewer
-from foldlens_app.gui.inspect import wording
+from foldlens_app.gui.inspect.controllers.cartoons import Cartoons
+from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.inspection import Inspection
-from foldlens_app.gui.inspect.views.structure.scene_parts import LIGANDS, OWN_CHAIN, Scene
 from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
 
 class Picks(QObject):
     menu_requested = Signal(QPoint)
+    hover_changed = Signal()
 
-    def __init__(self, inspection: Inspection, viewer: WebViewer | TubeViewer) -> None:
+    def __init__(self, inspection: Inspection, cartoons: Cartoons) -> None:
         super().__init__(inspection)
-        self._state = inspection
-        self.others: list[Chain] = []
-        self.ligands: tuple[str, ...] = ()
-        self.listen_to(viewer)
-        inspection.hover_changed.connect(self._hover)
+        self._state, self._cartoons, self._pointed = inspection, cartoons, NOTHING
+        inspection.hover_changed.connect(self.hover_changed)
 
     def listen_to(self, viewer: WebViewer | TubeViewer) -> None:
-        self._viewer = viewer
         viewer.pointed.connect(self._point)
         viewer.clicked.connect(self._click)
         viewer.double_clicked.connect(self._double_click)
         viewer.menu_requested.connect(self._ask_for_menu, Qt.ConnectionType.QueuedConnection)
 
-    def _hover(self) -> None:
-        work, rows = self._state.work, self._state.hover
-        names = [wording.residue_name(work.chain, each) for each in rows] if work else []
-        self._viewer.update_scene(Scene(hover={"rows": list(rows), "text": " – ".join(names)}))
+    def hover(self) -> Hover:
+        """The shared hover, with its partners in an overlay."""
+        document, overlay, sites = self._state.document, self._state.overlay, self._state.hover
+        if document is None:
+            return Hover(sites=[], text="")
+        text = " – ".join(wording.site_name(document, site) for site in sites)
+        partners = np.flatnonzero(np.isin(overlay.partners, sites)).tolist() if overlay else []
+        marked = [*sites, *(len(document.ca) + row for row in partners)]
+        return Hover(sites=marked, text=self._stranger(self._pointed) or text)
 
-    def _identify(self, target: int, row: int) -> str:
-        if target == LIGANDS:
-            return self.ligands[row]
-        chain = self.others[target]
-        return f"{wording.chain_name(chain)}, {wording.residue_name(chain, row)}"
+    def _site(self, pick: int) -> int:
+        """An overlay's residue stands for its partner. A pick may come from an older scene."""
+        document, overlay = self._state.document, self._state.overlay
+        size = len(document.ca) if document else 0
+        if overlay and 0 <= pick - size < len(overlay.chain):
+            return int(overlay.partners[pick - size])
+        return pick if 0 <= pick < size else NOTHING
 
-    def _exists(self, target: int, row: int) -> bool:
-        """A pick can arrive from the page just after another chain was chosen."""
-        if target == OWN_CHAIN:
-            return row < len(self._state.partition)
-        if target == LIGANDS:
-            return row < len(self.ligands)
-        return target < len(self.others) and row < len(self.others[target])
+    def _stranger(self, pick: int) -> str:
+        """The name of what has no site: a ligand, a nucleotide or a residue of an overlay."""
+        document, overlay = self._state.document, self._state.overlay
+        if document and overlay and 0 <= (row := pick - len(document.ca)) < len(overlay.chain):
+            return f"{overlay.name}, {wording.residue_name(overlay.chain, row)}"
+        context = self._cartoons.texts.get(document.structure) if document else None
+        known = context and 0 <= FIRST_LIGAND - pick < len(context.labels)
+        return context.labels[FIRST_LIGAND - pick] if context and known else ""
 
-    def _point(self, target: int, row: int) -> None:
-        if not self._exists(target, row):
-            return
-        self._state.point_at(*([row] if target == OWN_CHAIN and row >= 0 else []))
-        if target != OWN_CHAIN:
-            self._viewer.update_scene(
-                Scene(hover={"rows": [], "text": self._identify(target, row)})
-            )
-        elif row < 0:
-            self._hover()
+    def _point(self, pick: int) -> None:
+        self._pointed, site = pick, self._site(pick)
+        self._state.point_at(*[site] * (site >= 0))
+        self.hover_changed.emit()
 
-    def _click(self, target: int, row: int, extend: bool, toggle: bool) -> None:
-        if not self._exists(target, row):
-            return
-        if target == OWN_CHAIN:
-            self._state.pick(row, extend=extend, toggle=toggle)
+    def _click(self, pick: int, extend: bool, toggle: bool) -> None:
+        if self._site(pick) < 0 and (name := self._stranger(pick)):
+            self._state.tell(name)
         else:
-            hint = "" if target == LIGANDS else ". Double-click to inspect that chain."
-            self._state.told.emit(self._identify(target, row) + hint)
+            self._state.pick(self._site(pick), extend=extend, toggle=toggle)
 
-    def _double_click(self, target: int, row: int) -> None:
-        if not self._exists(target, row):
-            return
-        if target >= 0:
-            self._state.show(self._state.document, self.others[target].key)
-        elif target == OWN_CHAIN:
-            self._state.select([])
-            domain = int(self._state.partition.domain_of[row]) if row >= 0 else UNASSIGNED
-            self._state.focus_requested.emit(domain)
+    def _double_click(self, pick: int) -> None:
+        site = self._site(pick)
+        self._state.pick(site)
+        self._state.select([])
+        self._state.focus_on_domain(
+            site >= 0 and self._state.domain_map.domain_of[site] != UNASSIGNED
+        )
 
-    def _ask_for_menu(self, target: int, row: int) -> None:
-        picked = target == OWN_CHAIN and row >= 0 and self._exists(target, row)
-        if picked and row not in self._state.selection:
-            self._state.pick(row)
+    def _ask_for_menu(self, pick: int) -> None:
+        if (site := self._site(pick)) >= 0 and site not in self._state.selection:
+            self._state.pick(site)
         self.menu_requested.emit(QCursor.pos())

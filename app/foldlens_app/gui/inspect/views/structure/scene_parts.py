@@ -1,125 +1,187 @@
-"""What a 3D viewer is told. viewer/viewer.js reads the same fields."""
+"""The model, as the parts of a 3D scene. An overlay's residues follow the structure's sites."""
 
-from typing import TypedDict
+from dataclasses import replace
+from itertools import count
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from foldlens.base.arrays import Floats, Indices, Mask
-from foldlens.base.progress import Progress
-from foldlens.export import viewer_text
+from foldlens.base.arrays import Indices
+from foldlens.domains.partition import UNASSIGNED
+from foldlens.session import DomainLook, Visibility
 from foldlens.structure.chain import Chain
-from foldlens.structure.reading import Structure
-from foldlens.structure.secondary import secondary_structure
-from foldlens_app.gui.inspect.geometry import widest_view
-from foldlens_app.gui.inspect.model.documents import ChainWork
+from foldlens_app.gui.common.colours import blend
+from foldlens_app.gui.common.drawing import ink_on
+from foldlens_app.gui.common.scene import FULL, HIDDEN, THIN, Edges, Look, Paint, Rod, Subject, Tag
+from foldlens_app.gui.inspect.model.answer_wording import call_in_words
+from foldlens_app.gui.inspect.model.colouring import ColourBy, Colouring, chosen
+from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, Document
+from foldlens_app.gui.inspect.model.inspection import Inspection
+from foldlens_app.gui.inspect.model.overlay import Overlay
 
-OWN_CHAIN = -1
-LIGANDS = -2
-"""With the numbers of the other chains, what a pick can land on."""
+OVERLAY_COLOUR = "#5B6270"
+_MOST_AS_CARTOON = 6_000  # residues
+_MOST_STICKS = 25
+_MOST_TAGS = 36
+_MOST_EDGES = 150_000
+_LONGEST_TAG = 40
+_FADE = 0.3
+_SHAPES = {Visibility.SHOWN: FULL, Visibility.FADED: THIN, Visibility.HIDDEN: HIDDEN}
 
-_MOST_WITH_SIDE_CHAINS = 2_500
-_MOST_CONTEXT_AS_CARTOON = 3_000
-_MOST_CONTEXT = 60_000
-
-
-class Molecule(TypedDict):
-    text: str
-    """For a cartoon. Without it, the chain is drawn as a line."""
-    ca: Floats
-    bonded: Mask
-
-
-class Subject(Molecule):
-    quaternion: list[float]
-    """The first view."""
+_names: WeakKeyDictionary[Chain | Overlay, str] = WeakKeyDictionary()
+_serials = count()
 
 
-class Surroundings(TypedDict):
-    chains: list[Molecule]
-    ligands: str
+def name_of(drawn: Chain | Overlay) -> str:
+    return _names.setdefault(drawn, str(next(_serials)))
 
 
-class Tag(TypedDict):
-    text: str
-    colour: str
-    ink: str
-    position: list[float]
+def molecules(document: Document, overlay: Overlay | None) -> dict[Chain | Overlay, slice]:
+    found: dict[Chain | Overlay, slice] = {
+        work.chain: work.sites for work in document.works.values()
+    }
+    if overlay is not None:
+        found[overlay] = slice(len(document.ca), len(document.ca) + len(overlay.chain))
+    return found
 
 
-class Paint(TypedDict):
-    palette: list[str]
-    index: Indices
-    faded: Indices
-    """Rows that are drawn thin, to leave the rest in view."""
-    sticks: Indices
-    """Rows whose side chains are drawn."""
-
-
-class Edges(TypedDict):
-    inside: Indices
-    between: Indices
-
-
-class Look(TypedDict):
-    background: str
-    clear: bool
-    """Leave the background transparent."""
-    text: str
-    context: str
-    selection: str
-
-
-class Hover(TypedDict):
-    rows: list[int]
-    text: str
-
-
-class Frame(TypedDict):
-    rows: Indices
-    turn: bool
-    """Go back to the first view."""
-
-
-class Scene(TypedDict, total=False):
-    """Only the parts that have changed."""
-
-    subject: Subject | None
-    surroundings: Surroundings | None
-    paint: Paint
-    tags: list[Tag]
-    edges: Edges | None
-    look: Look
-    hover: Hover
-    frame: Frame
-
-
-def subject(work: ChainWork) -> Subject:
-    chain = work.chain
-    side_chains = len(chain) <= _MOST_WITH_SIDE_CHAINS
+def subject(document: Document, overlay: Overlay | None) -> Subject:
+    chains = [*document.structure.chains, *([overlay.chain] if overlay else [])]
     return Subject(
-        text=viewer_text.chain_text(chain, "".join(work.secondary), side_chains),
-        ca=chain.ca,
-        bonded=chain.bonded,
-        quaternion=Rotation.from_matrix(widest_view(chain)).as_quat().tolist(),
+        ca=np.concatenate([document.ca, overlay.ca]) if overlay else document.ca,
+        bonded=np.concatenate([np.append(chain.bonded, False) for chain in chains])[:-1],
+        chains=[
+            (name_of(each), at.start, at.stop) for each, at in molecules(document, overlay).items()
+        ],
+        quaternion=Rotation.from_matrix(document.first_view).as_quat().tolist(),
     )
 
 
-def surroundings(
-    structure: Structure, shown: Chain, progress: Progress
-) -> tuple[Surroundings, list[Chain], tuple[str, ...]]:
-    """The rest of the file, nearest chain first, with those chains and the ligands' labels."""
-    centre = shown.ca.mean(axis=0)
-    others = [chain for chain in structure.chains if chain is not shown]
-    others.sort(key=lambda chain: float(np.linalg.norm(chain.ca.mean(axis=0) - centre)))
-    totals = np.cumsum([len(chain) for chain in others])
-    others = others[: np.count_nonzero(totals <= _MOST_CONTEXT)]
-    molecules = []
-    for done, (chain, total) in enumerate(zip(others, totals, strict=False)):
-        progress(done, len(others))
-        text = ""
-        if total <= _MOST_CONTEXT_AS_CARTOON:
-            text = viewer_text.chain_text(chain, "".join(secondary_structure(chain)))
-        molecules.append(Molecule(text=text, ca=chain.ca, bonded=chain.bonded))
-    context = viewer_text.context(structure)
-    return Surroundings(chains=molecules, ligands=context.text), others, context.labels
+def shapes(state: Inspection, document: Document) -> Indices:
+    """FULL, THIN or HIDDEN for each site, as the user has asked. THIN is also drawn pale."""
+    domains, appearance = state.domain_map, state.appearance
+    by_domain = np.full(domains.count + 1, FULL)
+    by_domain[UNASSIGNED] = _SHAPES[appearance.unassigned]
+    for number, look in state.domain_looks().items():
+        by_domain[number] = _SHAPES[look.visibility]
+    shape = by_domain[domains.domain_of]
+    least = np.full(len(shape), _SHAPES[appearance.other_chains])
+    least[document.works[document.shown_key].sites] = FULL
+    shape = np.maximum(shape, least)
+    if (focus := state.focus) is not None:
+        shape = np.maximum(shape, THIN)
+        shape[focus] = FULL
+    return np.append(shape, np.full(len(state.overlay.chain) if state.overlay else 0, FULL))
+
+
+def cartoons(state: Inspection, document: Document, shape: Indices) -> list[Chain | Overlay]:
+    """All chains if that is affordable, or else those that stand out, or else none."""
+    everything = molecules(document, state.overlay)
+    for palest in (THIN, FULL):
+        shown = {each: at for each, at in everything.items() if shape[at].min() <= palest}
+        if len(shown) == 1 or sum(at.stop - at.start for at in shown.values()) <= _MOST_AS_CARTOON:
+            return list(shown)
+    return []
+
+
+def paint(
+    state: Inspection,
+    document: Document,
+    colouring: Colouring,
+    shape: Indices,
+    look: Look,
+    *,
+    marks: bool = True,
+) -> Paint:
+    """Without `marks`, the selection is left out."""
+    palette, index = [*colouring.palette, OVERLAY_COLOUR], colouring.index
+    if state.overlay is not None:
+        partners = state.overlay.partners
+        paired = (partners >= 0) & (chosen(state) is ColourBy.DEVIATION)
+        index = np.append(index, np.where(paired, index[partners], len(palette) - 1))
+    index = index + len(palette) * (shape == THIN)
+    palette += [blend(colour, look["background"], _FADE) for colour in palette]
+    shape, selection = shape.copy(), state.selection[: None if marks else 0]
+    loose = np.flatnonzero(_disordered(state, document))
+    shape[loose] = np.maximum(shape[loose], THIN)
+    index[selection] = len(palette)
+    return Paint(
+        palette=[*palette, look["selection"]],
+        index=index,
+        shape=shape,
+        sticks=selection if len(selection) <= _MOST_STICKS else selection[:0],
+        cartoons=[],
+    )
+
+
+def framed(
+    state: Inspection, document: Document, shape: Indices, *, tails: bool = False
+) -> Indices:
+    """A prediction's disordered tails would shrink its domains to specks."""
+    wanted = shape == FULL if state.focus is not None else shape != HIDDEN
+    if state.focus is None and not tails:
+        wanted[: len(document.ca)] &= ~_disordered(state, document)
+    return np.flatnonzero(wanted) if wanted.any() else np.arange(len(shape))
+
+
+def tags(state: Inspection, document: Document, shape: Indices) -> dict[int, Tag]:
+    """By domain number. In a crowd, only the shown chain is labelled."""
+    domains, looks, found = state.domain_map, state.domain_looks(), {}
+    shown = np.unique(domains.domain_of[shape[: len(document.ca)] == FULL])
+    numbers = shown[shown != UNASSIGNED].tolist() if state.appearance.labels else []
+    if len(numbers) > _MOST_TAGS:
+        numbers = [each for each in numbers if domains.members[each][0] is state.work]
+    for number in numbers if len(numbers) <= _MOST_TAGS else ():
+        (work, domain), sites = domains.members[number], domains.sites(number)
+        text = domains.partitions[work].titles[domain] or domains.name(number)
+        if state.appearance.labels_give_classes:
+            answer = state.answer(sites - work.sites.start, work)
+            text += (
+                f" · {call_in_words(answer)[0][:_LONGEST_TAG]}" if answer and answer.call else ""
+            )
+        plain = chosen(state) is not ColourBy.DOMAIN
+        colour = "#FFFFFF" if plain else domains.colours[number]
+        found[number] = Tag(
+            text=text,
+            colour=colour,
+            ink=ink_on(colour),
+            anchor=document.ca[sites].mean(axis=0).tolist(),
+            site=int(sites[len(sites) // 2]),
+            shift=list(looks.get(number, DomainLook()).label_shift),
+        )
+    return found
+
+
+def edges(state: Inspection, shape: Indices) -> Edges | None:
+    if not state.appearance.network or (network := state.contacts.network) is None:
+        return None
+    pairs = network.edges[:: 1 + len(network.edges) // _MOST_EDGES]
+    pairs = pairs[(shape[pairs] != HIDDEN).all(axis=1) & (shape[pairs] == FULL).any(axis=1)]
+    between = state.domain_map.crossings(pairs)
+    return Edges(inside=pairs[~between], between=pairs[between])
+
+
+def rods(overlay: Overlay | None) -> list[Rod]:
+    axes = overlay.axes if overlay else ()
+    return [
+        Rod(start=start.tolist(), end=end.tolist(), colour=colour) for start, end, colour in axes
+    ]
+
+
+def key(state: Inspection, colouring: Colouring, shape: Indices, look: Look) -> Colouring:
+    """With what else is drawn, and without what is hidden."""
+    used = np.unique(colouring.index[shape[: len(colouring.index)] != HIDDEN])
+    seen = {colouring.palette[each] for each in used.tolist()}
+    entries = [entry for entry in colouring.key if entry[0] in seen]
+    entries[:0] = [(OVERLAY_COLOUR, state.overlay.name)] if state.overlay else []
+    entries += [(look["text"], "contact between domains")] * state.appearance.network
+    return replace(colouring, key=tuple(entries))
+
+
+def _disordered(state: Inspection, document: Document) -> np.ndarray:
+    if document.plddt is None or not state.domain_map.count:
+        return np.zeros(len(document.ca), dtype=bool)
+    return np.asarray(
+        (state.domain_map.domain_of == UNASSIGNED) & (document.plddt < CONFIDENT_PLDDT)
+    )

@@ -2,21 +2,25 @@
 
 import base64
 import json
+from collections import deque
 from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt, QUrl, Signal, Slot
+from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal, Slot
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWebChannel import QWebChannel
+from PySide6.QtWebEngineCore import QWebEngineSettings
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
+from foldlens.base.arrays import Indices
 from foldlens.export.viewer_text import PARSER_OPTIONS, chain_text
 from foldlens.structure.chain import Chain
-from foldlens_app.gui.inspect.views.structure.scene_parts import Look, Scene
+from foldlens_app.gui.common.scene import Look, Scene
 from foldlens_resources import ROOT
 
 _MOST_RELOADS = 2
+_PIECE = 400_000  # characters: more at once would stall the window
 
 
 class _Bridge(QObject):
@@ -30,27 +34,36 @@ class _Bridge(QObject):
 
 
 class WebViewer(QWebEngineView):
-    pointed = Signal(int, int)
-    """What is under the pointer, and its row, which is negative for nothing."""
-    clicked = Signal(int, int, bool, bool)
-    """The same, then whether Shift and Ctrl are held."""
-    double_clicked = Signal(int, int)
-    menu_requested = Signal(int, int)
+    """Has the methods and signals of TubeViewer."""
+
+    pointed = Signal(int)
+    clicked = Signal(int, bool, bool)
+    double_clicked = Signal(int)
+    menu_requested = Signal(int)
+    camera_moved = Signal(list)
+    tag_moved = Signal(int, list)
     drawn = Signal()
     """Everything that was sent is on the screen."""
     unavailable = Signal()
+    draws_cartoons = True
 
     def __init__(self) -> None:
         super().__init__()
         self.has_started = False
-        self._scene = Scene()
+        self._scene, self._texts = Scene(), dict[str, str]()
         self._ready, self._reloads, self._sent, self._shown = False, 0, 0, 0
         self._take_picture: Callable[[QImage], None] | None = None
+        self._outbox: deque[str] = deque()
+        self._post = QTimer(self, singleShot=True, interval=1)
+        self._post.timeout.connect(self._send_piece)
         self._bridge = _Bridge(self)
         self._bridge.heard.connect(self._hear)
         channel = QWebChannel(self)
         channel.registerObject("bridge", self._bridge)
         self.page().setWebChannel(channel)
+        allowed = QWebEngineSettings.WebAttribute
+        for each in (allowed.LocalContentCanAccessRemoteUrls, allowed.DnsPrefetchEnabled):
+            self.settings().setAttribute(each, False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setAcceptDrops(False)  # or the page would navigate to a dropped file
         self.renderProcessTerminated.connect(self._recover, Qt.ConnectionType.QueuedConnection)
@@ -62,17 +75,24 @@ class WebViewer(QWebEngineView):
 
     def update_scene(self, changes: Scene) -> None:
         self._scene.update(changes)
+        self._texts |= changes.get("texts", {})
+        if "subject" in changes:
+            names = (
+                {name for name, _, _ in changes["subject"]["chains"]} if changes["subject"] else ()
+            )
+            self._texts = {name: text for name, text in self._texts.items() if name in names}
         if "look" in changes:
             self.page().setBackgroundColor(QColor(changes["look"]["background"]))
         if self._ready:
             self._sent += 1
             self._call("update", changes, self._sent)
 
-    def picture(self, width: int, look: Look, then: Callable[[QImage], None]) -> None:
-        """Draw the view afresh, this many pixels wide."""
+    def picture(
+        self, width: int, look: Look, sites: Indices | None, then: Callable[[QImage], None]
+    ) -> None:
         if self._ready:
             self._take_picture = then
-            self._call("picture", width, look)
+            self._call("picture", width, look, sites)
         else:
             then(QImage())
 
@@ -81,14 +101,21 @@ class WebViewer(QWebEngineView):
 
     def _call(self, function: str, *arguments: object) -> None:
         """JSON is the only way in, so no text of the user's is ever read as script."""
-        listed = json.dumps(arguments, default=_packed)
-        self.page().runJavaScript(f"foldlens.{function}(...unpack({listed}))")
+        message = json.dumps([function, *arguments], default=_packed) + "\n"
+        self._outbox.extend(message[at : at + _PIECE] for at in range(0, len(message), _PIECE))
+        if not self._post.isActive():
+            self._send_piece()
+
+    def _send_piece(self) -> None:
+        self.page().runJavaScript(f"receive({json.dumps(self._outbox.popleft())})")
+        if self._outbox:
+            self._post.start()
 
     def _hear(self, event: str, arguments: list[Any]) -> None:
         if event == "ready":
             self._ready = self.has_started = True
             self._call("start", PARSER_OPTIONS, _sample())
-            self.update_scene(cast(Scene, dict(self._scene)))
+            self.update_scene(cast(Scene, {**self._scene, "texts": dict(self._texts)}))
         elif event == "drawn":
             self._shown = arguments[0]
             if self.is_up_to_date:
@@ -106,6 +133,8 @@ class WebViewer(QWebEngineView):
     def _recover(self) -> None:
         self._ready = False
         self._reloads += 1
+        self._outbox.clear()
+        self._post.stop()
         self._hand_over(QImage())
         if self._reloads > _MOST_RELOADS:
             self.unavailable.emit()

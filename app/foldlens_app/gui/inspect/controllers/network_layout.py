@@ -1,4 +1,4 @@
-"""Where things go on the screen: the first view of a chain, and a flat drawing of its network."""
+"""A flat drawing of a contact network."""
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
@@ -9,41 +9,19 @@ from scipy.spatial.distance import cdist
 from foldlens.base.arrays import Floats
 from foldlens.base.progress import Progress, no_progress
 from foldlens.network.contacts import Network
-from foldlens.structure.chain import Chain
-from foldlens_app.gui.inspect.model.colouring import CONFIDENT_PLDDT
 
-_FEWEST_CONFIDENT = 30
 _PACKED = 0.7  # of a core residue's degree
 _PIVOTS = 60
 _MOST_RELAXED = 900
 _RELAXING_STEPS = 30
 
 
-def widest_view(chain: Chain) -> Floats:
-    """The rotation that lays a chain's longest axis across the screen, its start on the left.
-
-    A prediction's unconfident parts are left out, as they wander anywhere.
-    """
-    ca = chain.ca
-    if (
-        chain.plddt is not None
-        and len(sure := ca[chain.plddt >= CONFIDENT_PLDDT]) >= _FEWEST_CONFIDENT
-    ):
-        ca = sure
-    centred = ca - ca.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1].copy()
-    axes[:2] *= np.where(axes[:2] @ centred[: len(ca) // 2].sum(axis=0) > 0, -1, 1)[:, None]
-    axes[2] = np.cross(axes[0], axes[1])  # a mirror image would have left-handed helices
-    return np.asarray(axes)
-
-
-def network_layout(network: Network, chain: Chain, progress: Progress = no_progress) -> Floats:
-    """Points in a plane that lie as far apart as their paths are long, turned as the 3D view is.
+def network_layout(network: Network, projected: Floats, progress: Progress = no_progress) -> Floats:
+    """Points in a plane that lie as far apart as their paths are long, turned like `projected`.
 
     Pivot MDS (Brandes and Pich, 2006), then stress majorisation if the network is small.
     """
     size = network.size
-    projected = (chain.ca - chain.ca.mean(axis=0)) @ widest_view(chain)[:2].T
     if size < 4:
         return np.asarray(projected)
     backbone = np.column_stack([np.arange(size - 1), np.arange(1, size)])  # keeps it in one piece

@@ -1,15 +1,14 @@
-"""Residues, splits and answers in plain words."""
+"""Chains, residues and splits in plain words."""
 
 import numpy as np
 
 from foldlens.base.arrays import Indices
-from foldlens.base.text import counted, percent
-from foldlens.classify.answer import Answer, ClassProbability
+from foldlens.base.text import counted
 from foldlens.domains.edits import boundaries
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.structure.chain import Chain
-from foldlens_app.gui.inspect.gaps import Gap
-from foldlens_app.gui.inspect.model.documents import ChainWork
+from foldlens.structure.gaps import Gap
+from foldlens_app.gui.inspect.model.documents import ChainWork, Document
 
 METHOD_NAMES = {"auto": "Foldlens", "nml-dip": "NML-DIP"}
 _ELEMENTS = {"H": "helix", "E": "strand"}
@@ -19,6 +18,21 @@ _MOST_LETTERS = 60
 
 def chain_name(chain: Chain) -> str:
     return f"Chain {chain.key}" if chain.key else "Unnamed chain"
+
+
+def chain_title(chain: Chain) -> str:
+    """Such as `B · heavy chain`."""
+    return (
+        " · ".join(filter(None, [chain.key, chain.molecule]))
+        if chain.molecule
+        else chain_name(chain)
+    )
+
+
+def site_name(document: Document, site: int) -> str:
+    work, row = document.locate(site)
+    chain = work.chain.key if len(document.works) > 1 else ""
+    return f"{chain} {residue_name(work.chain, row)}".strip()
 
 
 def residue_name(chain: Chain, row: int) -> str:
@@ -39,10 +53,17 @@ def residue_details(work: ChainWork, partition: Partition, row: int) -> str:
     return " · ".join(parts)
 
 
-def pair_details(chain: Chain, first: int, second: int) -> str:
-    distance = np.linalg.norm(chain.ca[first] - chain.ca[second])
-    text = f"{residue_name(chain, first)} – {residue_name(chain, second)} · Cα {distance:.1f} Å"
-    return text if chain.pae is None else f"{text} · PAE {chain.pae[first, second]:.1f} Å"
+def hover_details(document: Document | None, sites: tuple[int, ...]) -> str:
+    if document is None or not sites:
+        return ""
+    if len(sites) == 1:
+        work, row = document.locate(sites[0])
+        chain = f"{chain_title(work.chain)} · " if len(document.works) > 1 else ""
+        return chain + residue_details(work, work.partition, row)
+    distance = np.linalg.norm(np.subtract(*document.ca[list(sites)]))
+    text = f"{' – '.join(site_name(document, site) for site in sites)} · Cα {distance:.1f} Å"
+    pae = document.structure.pae
+    return text if pae is None else f"{text} · PAE {pae[sites]:.1f} Å"
 
 
 def gap_details(gap: Gap) -> str:
@@ -102,46 +123,3 @@ def cut_hint(work: ChainWork, partition: Partition) -> str:
     if len(cuts) > _MOST_LISTED:
         return f"{len(cuts)} boundaries cut a helix or strand (▲ on the sequence)."
     return f"Cuts through {' and '.join(cuts)}." if cuts else ""
-
-
-def class_name(chosen: ClassProbability) -> str:
-    return f"{chosen.code}  {chosen.name}".strip()
-
-
-def call_in_words(answer: Answer) -> tuple[str, str]:
-    """A headline, and a sentence on how far the answer can be trusted."""
-    call = answer.call
-    if not answer.levels[0].classes:
-        return "Not classified", "It is too small or too large to compare with known domains."
-    if call is None:
-        leader = answer.levels[0].classes[0]
-        guess = f"The likeliest is {leader.name or leader.code}, at {percent(leader.probability)}."
-        if answer.levels[len(answer.levels) // 2].unknown > 0.5:
-            return "Unlike anything known", f"No known class fits well enough to name. {guess}"
-        return "No confident call", f"No class is likely enough to name. {guess}"
-    depth = next(
-        (
-            index
-            for index, level in enumerate(answer.levels)
-            if any(each.code == call.code for each in level.classes)
-        ),
-        len(answer.levels) - 1,
-    )
-    level = answer.levels[depth].name.lower()
-    sentence = f"{percent(call.probability)} likely to be in {level} {call.code}."
-    if depth + 1 < len(answer.levels):
-        below = answer.levels[depth + 1]
-        known = max((each.probability for each in below.classes), default=0)
-        doubt = "may be a new one" if below.unknown > known else "is too uncertain to call"
-        sentence += f" Its {below.name.lower()} {doubt}."
-    return call.name or _nearest_name(answer, depth) or call.code, sentence
-
-
-def _nearest_name(answer: Answer, depth: int) -> str:
-    """Many superfamilies have no name. Use that of the nearest level above that has."""
-    assert answer.call is not None
-    for level in reversed(answer.levels[:depth]):
-        for each in level.classes:
-            if each.name and answer.call.code.startswith(f"{each.code}."):
-                return each.name
-    return ""
