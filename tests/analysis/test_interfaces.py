@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -125,3 +126,19 @@ def test_an_antibody(shared):
         if each.contacts >= 30
     }
     assert large == {"AD1 BD1", "AD2 BD2", "CD1 DD1", "CD2 DD2", "BD4 DD4"}
+
+
+def test_graphml_covers_the_complex(receptor, tmp_path):
+    graph = nx.read_graphml(*receptor.export(tmp_path / "residues.graphml"))
+    ca = np.concatenate([chain.ca for chain in receptor.structure.chains])
+    assert np.array_equal(nx.to_numpy_array(graph) + np.eye(len(ca)), cdist(ca, ca) <= 7)
+    assert all(across == (a[0] != b[0]) for a, b, across in graph.edges(data="between_chains"))
+    graph = nx.read_graphml(*receptor.export(tmp_path / "domains.graphml", domain_nodes=True))
+    listed = {
+        frozenset(
+            f"{side.chain.key}:{side.name or 'none'}" for side in (each.a, each.b)
+        ): each.contacts
+        for each in receptor.interfaces()
+    }
+    assert {frozenset(edge[:2]): edge[2] for edge in graph.edges(data="contacts")} == listed
+    assert graph.nodes["B:D1"]["chopping"] == receptor.chains["B"].domains[0].chopping

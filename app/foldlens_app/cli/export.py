@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--min-plddt", type=float, default=0, metavar="X", help="trim per-domain files, e.g. at 70")
     add("--cutoff", type=float, default=7, metavar="Å", help="of GraphML's contacts (default: 7)")
     add("--heavy-atoms", action="store_true", help="GraphML's contacts are not just C-alphas'")
+    add("--domain-nodes", action="store_true", help="GraphML with one node a domain")
     add("--replace-input", action="store_true", help="allow OUT to be the input itself")
     add("--segment-ids", action="store_true", help="write D1, D2… in PDB's segment-id column")
     add("--join-segments", action="store_true", help="one FASTA record for a discontinuous domain")
@@ -62,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
         min_plddt=args.min_plddt,
         heavy_atom_contacts=args.heavy_atoms,
         cutoff=args.cutoff,
+        domain_nodes=args.domain_nodes,
         replace_input=args.replace_input,
         overwrite=args.overwrite,
         segment_ids=args.segment_ids,

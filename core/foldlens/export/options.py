@@ -59,6 +59,8 @@ class ExportOptions:
     heavy_atom_contacts: bool = False
     cutoff: float = 7
     """Å. This and `heavy_atom_contacts` define GraphML's network."""
+    domain_nodes: bool = False
+    """GraphML has a node for each domain and an edge for each interface, not residues."""
     replace_input: bool = False
     """The user was asked, and agreed to write over the file that the structure came from."""
     overwrite: bool = False
@@ -83,6 +85,8 @@ class ExportOptions:
             raise FoldlensError("Only PDB and mmCIF have a B column to rewrite.")
         if self.segment_ids and form is not Format.PDB:
             raise FoldlensError("Only PDB has a column for segment ids.")
+        if self.domain_nodes and form is not Format.GRAPHML:
+            raise FoldlensError("Only GraphML has nodes.")
         if self.join_segments and form is not Format.FASTA:
             raise FoldlensError("Only FASTA has segments to join.")
         if self.plddt and form is not Format.SVG:

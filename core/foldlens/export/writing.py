@@ -192,9 +192,9 @@ def _contents(
             script = scripts.pymol_script if form is Format.PYMOL else scripts.chimerax_script
             return [scripts.script_coordinates(structure), script(structure, analyses, path)]
         case Format.GRAPHML:
-            from foldlens.export.graphml import graphml  # networkx and SciPy are slow to import
+            from foldlens.export.graphml import graphml  # SciPy is slow to import
 
-            return [graphml(analyses, options)]
+            return [graphml(structure, analyses, options)]
         case Format.SVG:
             return [domain_diagram([(structure, analyses)], options.plddt)]
         case Format.HTML:
