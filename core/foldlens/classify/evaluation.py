@@ -164,12 +164,12 @@ class Run:
     def parts(self) -> dict[str, tuple[Indices, Predictions]]:
         """Each set of predictions worth showing, by title, with its rows of the matrix."""
         rows, size = np.flatnonzero(self.counted), len(self.plan.entries)
-        only = "" if self.counted.all() else ", new to the network"
+        only = "" if self.counted.all() else ", new only"
         parts = {f"Cross-validation{only}": (rows[rows < size], self.scored)}
         if self.scored_test:
             parts[f"Test rows{only}"] = rows[rows >= size], self.scored_test
         if only:
-            parts["All rows, flattered by the network"] = np.arange(size), self.predictions
+            parts["All rows (flattered)"] = np.arange(size), self.predictions
         return {title: part for title, part in parts.items() if len(part[0])}
 
     @cached_property
@@ -177,6 +177,8 @@ class Run:
         """The standard deviations of accuracy and MCC over the folds, or NaN with only one."""
         fold_of = self.plan.fold_of[self.counted[: len(self.plan.entries)]]
         tables = [self.scored.take(fold_of == fold).confusion for fold in np.unique(fold_of)]
+        if not self.counted.all():  # a fold that is left with one class has no MCC
+            tables = [each for each in tables if np.count_nonzero(each.counts.sum(axis=1)) > 1]
         if len(tables) < 2:
             return np.nan, np.nan
         accuracy, mcc = np.std([(each.accuracy, each.mcc) for each in tables], axis=0, ddof=1)

@@ -36,6 +36,7 @@ class Needs(Enum):
 class Definition:
     name: str
     summary: str
+    """In plain words, short enough to stand beside the name."""
     columns: tuple[str, ...]
     needs: Needs
     compute: Callable[[Networks, NetworkRule, Progress], Floats]
@@ -124,21 +125,21 @@ _SPANS = {3: ("3", "3"), 4: ("3-4", "3 and 4"), 5: ("3-5", "3 to 5")}
 DEFINITIONS = (
     Definition(
         "AAComposition",
-        "The share of each amino acid",
+        "Amino acid composition",
         tuple(AMINO_ACIDS),
         Needs.TRACE,
         _composition,
     ),
     Definition(
         "DAAComposition",
-        "The share of each pair of successive amino acids",
+        "Composition in amino acid pairs",
         tuple(first + second for first in AMINO_ACIDS for second in AMINO_ACIDS),
         Needs.TRACE,
         _pair_composition,
     ),
     Definition(
         "GIT",
-        "Gauss integrals: how the backbone winds around itself",
+        "How the backbone winds",
         gauss.NAMES,
         Needs.TRACE,
         lambda source, *_: gauss.scaled_integrals(source.chain.ca),
@@ -146,7 +147,7 @@ DEFINITIONS = (
     ),
     Definition(
         "CSM",
-        "The number of contacts at each cutoff from 0 to 30 Å",
+        "Contacts counted at every distance",
         tuple(f"within_{cutoff:.1f}" for cutoff in _CSM_CUTOFFS),
         Needs.SIDE_CHAINS,
         _cutoff_scan,
@@ -154,7 +155,7 @@ DEFINITIONS = (
     ),
     Definition(
         "Existing-all",
-        "Seven measures of the whole contact network",
+        "Overall shape of the network",
         measures.SUMMARY_NAMES,
         Needs.NETWORK,
         lambda source, rule, progress: measures.summary(source.network(rule), progress),
@@ -162,22 +163,22 @@ DEFINITIONS = (
     *(
         _graphlets(
             f"{family}-{_SPANS[size][0]}",
-            f"{meaning} of {_SPANS[size][1]} residues{', in sequence order' * ordered}",
+            f"{'Ordered' if ordered else 'Contact'} patterns of {_SPANS[size][1]}{meaning}",
             size,
             ordered=ordered,
             finish=finish,
         )
         for family, meaning, ordered, finish in (
-            ("Graphlet", "Log counts of contact patterns", False, np.log1p),
-            ("NormGraphlet", "Shares of contact patterns", False, _shares),
-            ("OrderedGraphlet", "Counts of contact patterns", True, np.asarray),
-            ("NormOrderedGraphlet", "Shares of contact patterns", True, _shares),
+            ("Graphlet", "", False, np.log1p),
+            ("NormGraphlet", ", as shares", False, _shares),
+            ("OrderedGraphlet", "", True, np.asarray),
+            ("NormOrderedGraphlet", ", as shares", True, _shares),
         )
         for size in ((3, 4) if ordered else (4, 5))
     ),
     Definition(
         "WeightedOrderedGraphlet-3-4",
-        "Ordered contact patterns, in which close contacts count for more",
+        "Ordered patterns, weighted by distance",
         tuple(f"W{index + 1}" for index in range(len(graphlets.ORDERED))),
         Needs.NETWORK,
         lambda source, rule, progress: graphlets.weighted_ordered_counts(
@@ -186,7 +187,7 @@ DEFINITIONS = (
     ),
     Definition(
         "DistanceMatrix",
-        f"All distances between residues, averaged onto a {_GRID} × {_GRID} grid",
+        "A coarse map of all distances",
         tuple(f"D{row + 1}_{column + 1}" for row, column in zip(*_GRID_CELLS, strict=True)),
         Needs.SIDE_CHAINS,
         _distance_grid,
@@ -194,7 +195,7 @@ DEFINITIONS = (
     ),
     Definition(
         "Embedding",
-        "What the built-in classifier has learned about folds (not in the paper)",
+        "The fold, as Foldlens learned it",
         tuple(f"E{index + 1}" for index in range(128)),
         Needs.TRACE,
         _embedding,
