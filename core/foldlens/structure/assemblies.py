@@ -164,8 +164,8 @@ def build_assembly(source: Source, model: int, assembly: Assembly, progress: Pro
                 names = _rows([np.array([label]), np.array([chain])])[0]
                 moved = (xyz @ matrix[:3, :3].T + matrix[:3, 3]).tolist()
                 lines = [
-                    b"%b %b %.3f %.3f %.3f %d\n" % (row, names, *place, serial)
-                    for row, place, serial in zip(rows, moved, serials, strict=False)
+                    b"%b %b %.3f %.3f %.3f %d\n" % (row, names, x, y, z, serial)
+                    for row, (x, y, z), serial in zip(rows, moved, serials, strict=False)
                 ]
                 parts.append(b"".join(lines))
     tags = "".join(f"_atom_site.{tag}\n" for tag in (*columns, *_CHANGED))
@@ -230,7 +230,10 @@ def _as_mmcif(source: Source, model: int) -> Source:
     """One model of a PDB file. One that describes assemblies is regular enough for gemmi."""
     try:
         structure = gemmi.read_pdb_string(source.text.decode("ascii", errors="ignore"))
-        del structure[model + 1 :], structure[:model]
+        shown = structure[model].clone()
+        while len(structure):
+            del structure[0]
+        structure.add_model(shown)
         structure.setup_entities()
         for number, entity in enumerate(structure.entities, start=1):
             entity.name = str(number)

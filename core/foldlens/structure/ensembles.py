@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.errors import FoldlensError
@@ -77,6 +76,8 @@ def _is_copy(first: Floats, second: Floats) -> bool:
 
 def _near_another_model(records: AtomRecords, alphas: Indices, reach: float) -> float:
     """The share of these C-alphas that have one of another model among their nearest."""
+    from scipy.spatial import KDTree  # slow to import, and seldom needed
+
     ca = records.xyz(alphas)
     nearest = KDTree(ca).query(ca, k=_NEAREST, distance_upper_bound=reach)[1]
     model = np.append(records.model[alphas], -1)

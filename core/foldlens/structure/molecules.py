@@ -10,15 +10,14 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from foldlens.structure.chain import CA_STEP, Chain
 from foldlens.structure.gaps import find_gaps, stretch_sequence
 from foldlens.structure.plausibility import OVERLAID, WRAPPED
 
 _SLACK = 4.0  # Å beyond the reach of a gap's residues that a misnumbered loop may need
-# Å beyond that reach. Once some loop is counted by its numbers, the chain was not renumbered.
-_FAR, _FAR_FOR_A_PEPTIDE, _FAR_IF_NOT_RENUMBERED = 31.0, 24.0, 16.0
+# Å beyond that reach. Less will do for a peptide, or where numbering skips and so is the author's.
+_FAR, _LESS_FAR = 31.0, 24.0
 _TOO_FAR = 56.0  # for molecules that do not even touch
 _FEWEST, _LONGEST_PEPTIDE = 5, 25  # residues
 _CONTACT, _FEWEST_CONTACTS = 8.0, 5
@@ -48,11 +47,12 @@ def part_molecules(chain: Chain, ends_at: Callable[[int], bool]) -> list[Chain]:
 def _cuts(chain: Chain, ends_at: Callable[[int], bool]) -> list[int]:
     """The first row of each molecule but the first."""
     rows = np.flatnonzero(~chain.bonded)
-    steps = np.maximum(chain.numbers[rows + 1] - chain.numbers[rows], 1)
-    excess = np.linalg.norm(chain.ca[rows + 1] - chain.ca[rows], axis=1) - CA_STEP * steps
+    steps = chain.numbers[rows + 1] - chain.numbers[rows]
+    spans = np.linalg.norm(chain.ca[rows + 1] - chain.ca[rows], axis=1)
+    excess = spans - CA_STEP * np.maximum(steps, 1)
     if not (excess > _SLACK).any():
         return []
-    not_renumbered = bool((chain.numbers[rows + 1] - chain.numbers[rows] != 1).any())
+    far = _LESS_FAR if (steps != 1).any() else _FAR
     bridged = {gap.after for gap in find_gaps(chain) if gap.letters}
     unbridged = {
         row + 1: beyond
@@ -74,7 +74,7 @@ def _cuts(chain: Chain, ends_at: Callable[[int], bool]) -> list[int]:
         latest = start
         for row, beyond in unbridged.items():
             if latest + _FEWEST <= row <= stop - _FEWEST and _lies_apart(
-                chain, slice(latest, row), slice(row, stop), beyond, not_renumbered
+                chain, slice(latest, row), slice(row, stop), beyond, far
             ):
                 cuts.append(latest := row)
     return sorted(cuts)[1:]
@@ -88,15 +88,18 @@ def _is_repeat(before: str, after: str) -> bool:
     )
 
 
-def _lies_apart(chain: Chain, before: slice, after: slice, beyond: float, counted: bool) -> bool:
+def _lies_apart(chain: Chain, before: slice, after: slice, beyond: float, far: float) -> bool:
     """Whether the ends lie further apart than those of all but a few missing loops."""
     if beyond > _TOO_FAR:
         return True
-    shortest = min(before, after, key=lambda rows: rows.stop - rows.start)
-    is_peptide = shortest.stop - shortest.start <= _LONGEST_PEPTIDE
-    far = _FAR_IF_NOT_RENUMBERED if counted else _FAR_FOR_A_PEPTIDE if is_peptide else _FAR
-    if beyond <= far:
+    is_peptide = min(before.stop - before.start, after.stop - after.start) <= _LONGEST_PEPTIDE
+    if chain.numbers[after.start] < chain.numbers[before.stop - 1]:
+        # A fusion partner keeps its own numbers, and so does a bound peptide.
+        far = _SLACK if is_peptide else _TOO_FAR
+    if beyond <= (min(far, _LESS_FAR) if is_peptide else far):
         return False
+    from scipy.spatial import KDTree  # slow to import, and seldom needed
+
     # Molecules share a file because they touch. Halves that do not have lost their linker.
     contacts = KDTree(chain.ca[before]).count_neighbors(KDTree(chain.ca[after]), _CONTACT)
     return bool(contacts >= _FEWEST_CONTACTS)

@@ -2,9 +2,8 @@
 
 import gemmi
 import numpy as np
-from scipy.spatial import KDTree
 
-from foldlens.base.arrays import Floats, Indices
+from foldlens.base.arrays import Floats, Indices, square_distances
 from foldlens.structure.chain import BONDED_CA_DISTANCE
 
 _USUAL_STEP = (3.0, 4.4)  # Å. Unrefined cryo-EM models come as low as 3.15.
@@ -14,8 +13,9 @@ _IMPOSSIBLE_LEAP = 100.0
 _MOST_LEAPS_COMPARED = 500
 _MOST_STRAYS = 3
 WRAPPED = "it is broken across a periodic box; make the molecule whole first"
-OVERLAID = "it holds two copies of a protein, laid over each other; keep one, or name them apart"
+OVERLAID = "it lies on top of itself, as when two copies of a protein are overlaid in one chain"
 _SAME_PLACE, _MOST_OVERLAID = 2.5, 0.25  # Å between C-alphas, and the share of a chain that may be
+_SAMPLED = 50
 _FRAGMENT = 20  # residues: too few for a domain, and so not worth an alarm
 
 
@@ -55,11 +55,9 @@ def _is_overlaid(ca: Floats, lengths: Floats) -> bool:
     piece = np.append(0, np.cumsum(lengths > BONDED_CA_DISTANCE))
     if not piece[-1] or np.median(lengths) < _SAME_PLACE:
         return False
-    nearest = KDTree(ca).query(ca, k=2, distance_upper_bound=_SAME_PLACE)[1]
-    elsewhere = np.append(piece, -1)[nearest]
-    return bool(
-        ((elsewhere >= 0) & (elsewhere != piece[:, None])).any(axis=1).mean() > _MOST_OVERLAID
-    )
+    sample, centred = slice(None, None, 1 + len(ca) // _SAMPLED), ca - ca.mean(axis=0)
+    near = square_distances(centred[sample], centred) < _SAME_PLACE**2
+    return bool((near & (piece[sample, None] != piece)).any(axis=1).mean() > _MOST_OVERLAID)
 
 
 def _closed_by_cell(leaps: Floats, cell: tuple[float, ...] | None) -> bool:

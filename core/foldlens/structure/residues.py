@@ -158,7 +158,7 @@ def build_chains(
     if not len(found.runs):
         return [], False
     if not source.literal:
-        _unscramble(records, found)
+        _unscramble(source, found)
     drafts = _gather(records, found)
     segments: dict[str, set[str]] = {}
     for draft in drafts:
@@ -213,8 +213,9 @@ def _keys(names: list[str]) -> list[str]:
     return keys
 
 
-def _unscramble(records: AtomRecords, found: _Candidates) -> None:
+def _unscramble(source: Source, found: _Candidates) -> None:
     """Undo a sort by segment id, as PyMOL makes on saving, where the bonds show that one was."""
+    records, is_our_own = source.records, b"FOLDLENS" in source.header  # PyMOL drops remarks
     chain, subchain = records.chain[found.alphas], np.strings.strip(records.subchain[found.alphas])
     edges = np.flatnonzero(~bonded_to_next(found.ca) | changes(chain) | changes(subchain)) + 1
     owned: dict[tuple[bytes, bytes, int], list[range]] = {}
@@ -223,13 +224,12 @@ def _unscramble(records: AtomRecords, found: _Candidates) -> None:
         owned.setdefault(owner, []).append(range(start, stop))
     for stretches in owned.values():
         by_number = sorted(stretches, key=lambda each: found.numbers[each.start])
-        if by_number == stretches:
+        ids = [subchain[each.start] for each in stretches]
+        in_order = ids[0] != ids[-1] and ids == sorted(ids)
+        by_domain = in_order and not is_our_own and all(map(DOMAIN_SEGMENT.fullmatch, ids))
+        if by_number == stretches and not by_domain:
             continue
         places, order = np.concatenate(stretches), np.concatenate(by_number)
-        ids = [subchain[each.start] for each in stretches]
-        by_domain = (
-            ids[0] != ids[-1] and ids == sorted(ids) and all(map(DOMAIN_SEGMENT.fullmatch, ids))
-        )
         labels = found.labels(places[found.vouched[places]].tolist())
         if len(set(labels)) < len(labels):
             if by_domain:

@@ -175,7 +175,9 @@ def _atom_records(
         entity=chain,
         hetero=atoms[:, 0] == ord("H"),
         model=_models(atoms, kinds, atom_lines),
-        piece=np.cumsum((equals(kinds, b"TER ")) | (equals(kinds, b"END ")))[atom_lines],
+        piece=np.cumsum((equals(kinds, b"TER ")) | (equals(kinds, b"END ")), dtype=np.intp)[
+            atom_lines
+        ],
         line=atom_lines,
         shift=shift,
         molecule_starts=np.empty(0, dtype=np.intp),
