@@ -9,13 +9,25 @@ from hypothesis import strategies as st
 
 from builders import helix, trace_bytes
 from foldlens import session
+from foldlens.analysis.constructs import Construct
 from foldlens.domains.chopping import format_chopping, parse_chopping
+from foldlens.domains.edits import recolour
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
-from foldlens.session import ChainEdits, Decision, SavedStructure, load_session, save_session
+from foldlens.session import (
+    Appearance,
+    ChainEdits,
+    Decision,
+    DomainLook,
+    SavedStructure,
+    Visibility,
+    load_session,
+    save_session,
+)
 from foldlens.structure.reading import parse_structure
 
 FROZEN = Path(__file__).parent / "frozen" / "version-1.foldlens"
+FROZEN_2 = FROZEN.with_name("version-2.foldlens")
 PAE = np.arange(144).reshape(12, 12) / 8
 
 
@@ -44,8 +56,8 @@ def check(entries):
     assert format_chopping(entry.chains["A"].reference, chain) == "2-9"
 
 
-def rewritten(path, change):
-    with zipfile.ZipFile(FROZEN) as old, zipfile.ZipFile(path, "w") as new:
+def rewritten(path, change, source=FROZEN):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
             data = old.read(name)
             new.writestr(name, change(data) if name == session.MANIFEST else data)
@@ -59,6 +71,51 @@ def test_a_session_needs_no_other_file(tmp_path):
 
 def test_version_1_still_opens():
     check(load_session(FROZEN))
+
+
+LOOK = Appearance(
+    colouring="pLDDT",
+    palette="Muted",
+    labels=False,
+    unassigned=Visibility.HIDDEN,
+    domains={4: DomainLook(Visibility.FADED, (1.0, -2.0, 0.5))},
+    camera=(0.0, 0.6, 0.0, 0.8, 1.0, 2.0, 3.0, 25.0),
+)
+
+
+def dressed_entry():
+    entry = made_entry()
+    decision, reference = entry.chains["A"].decision, entry.chains["A"].reference
+    decision = decision.renamed(recolour(decision.split.partition, {1: "#123ABC"}))
+    edits = ChainEdits(decision, reference, (Construct("Short", 1, 8),))
+    return SavedStructure(entry.structure, "A", {"A": edits}, LOOK)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_version_2_keeps_colours_constructs_and_the_view(tmp_path, frozen):
+    save_session(tmp_path / "s.foldlens", [dressed_entry()])
+    (entry,) = load_session(FROZEN_2 if frozen else tmp_path / "s.foldlens")
+    check([entry])
+    assert entry.appearance == LOOK
+    assert entry.chains["A"].decision.split.partition.colours == ("", "#123ABC")
+    assert entry.chains["A"].constructs == (Construct("Short", 1, 8),)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"#123ABC", b"red;}"),
+        (b'"last": 8', b'"last": 12'),
+        (b"25.0", b"NaN"),
+        (b'"Muted"', b'"Other"'),
+        (b'{"4":', b'{"12":'),
+        (b'"faded"', b'"gone"'),
+    ],
+)
+def test_a_damaged_look_gets_a_plain_error(tmp_path, old, new):
+    path = rewritten(tmp_path / "s.foldlens", lambda data: data.replace(old, new), FROZEN_2)
+    with pytest.raises(FoldlensError, match=r"damaged|not a colour"):
+        load_session(path)
 
 
 def test_a_recovery_folder_holds_the_same(tmp_path):

@@ -13,6 +13,7 @@ _LEAST_OVERLAP = 0.8  # of the longer chain: copies in a crystal lack different 
 _LEAST_IDENTITY = 0.98
 _WORD = 8  # residues that tell how two numberings are shifted
 _MOST_RMSD = 3.0  # Å, within one domain. Domains may turn on their hinges as they like.
+_CORE = 0.85  # of a domain: its ends and loops may move too
 _TWIN_RMSD = 0.3  # Å
 
 
@@ -54,7 +55,7 @@ def shared_split(split: Split, source: Chain, target: Chain) -> Split | None:
     ours, theirs = pairs
     domains = split.partition.domain_of[ours]
     parts = [domains == each for each in range(split.partition.count)] or [domains == UNASSIGNED]
-    if any(_rmsd(source.ca[ours[part]], target.ca[theirs[part]]) > _MOST_RMSD for part in parts):
+    if not all(_same_shape(source.ca[ours[part]], target.ca[theirs[part]]) for part in parts):
         return None
     nearest = _nearest_rows(ours, theirs, len(target))
     per_residue = None if split.residue_confidence is None else split.residue_confidence[nearest]
@@ -86,6 +87,18 @@ def _keys(chain: Chain, shift: int = 0) -> Indices:
 
 def _letters(chain: Chain) -> np.ndarray:
     return np.frombuffer(chain.sequence.encode(), np.uint8)
+
+
+def _same_shape(first: Floats, second: Floats) -> bool:
+    if len(first) < 3 or (rmsd := _rmsd(first, second)) > 3 * _MOST_RMSD:
+        return False
+    if rmsd <= _MOST_RMSD:
+        return True
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    left, _, right = np.linalg.svd(first.T @ second)
+    misses = np.linalg.norm(first @ left @ right - second, axis=1)
+    core = misses <= np.quantile(misses, _CORE)
+    return _rmsd(first[core], second[core]) <= _CORE * _MOST_RMSD
 
 
 def _rmsd(first: Floats, second: Floats) -> float:

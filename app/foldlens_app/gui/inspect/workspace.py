@@ -11,7 +11,9 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from foldlens import session
 from foldlens.analysis.chain import analyse_chain
+from foldlens.base.text import counted
 from foldlens.classify.models import load_classifier
+from foldlens.structure.assemblies import Assembly
 from foldlens.structure.reading import read_structure
 from foldlens_app.gui.common.actions import Action, Actions
 from foldlens_app.gui.common.jobs import Job, Reporter, preload
@@ -155,6 +157,15 @@ class InspectWorkspace(QWidget):
             for file, name, _ in EXAMPLES:
                 action(menu, name, partial(self.open, str(ROOT / "examples" / file)))
 
+        def assemblies() -> list[Assembly]:
+            return self.state.document.assemblies if self.state.document else []
+
+        def list_assemblies(menu: QMenu) -> None:
+            for each in assemblies():
+                about = filter(None, [counted(each.chain_count, "chain"), each.description])
+                caption = plain_caption(f"Assembly {each.name}: {', '.join(about)}")
+                action(menu, caption, partial(self.opening.open_assembly, each.name))
+
         def undoable() -> str:
             if self.analysing.has_order:
                 return "Split"
@@ -180,6 +191,17 @@ class InspectWorkspace(QWidget):
             Action("recent", "Open &Recent", items=list_recent, enabled=lambda: settings.recent),
             Action("examples", "Open E&xample", items=list_examples),
             always=True,
+        )
+        tip = "Build a biological assembly that the file describes"
+        add(
+            "file",
+            Action(
+                "assembly",
+                "Biological Assem&bly",
+                items=list_assemblies,
+                enabled=assemblies,
+                tip=tip,
+            ),
         )
         add("recent", Action("forget", "Clear the List", self.opening.forget_recent), always=True)
         add(

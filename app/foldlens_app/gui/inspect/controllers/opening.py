@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from foldlens import session
 from foldlens.analysis.chain import split_chain
+from foldlens.analysis.copies import on_copy
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.inputs.items import read_item
@@ -108,6 +109,30 @@ class Opening(QObject):
             return [_opened_at(structure, chain.key, decision)]
 
         self._queue("Opening", read, lambda: self._state.choose_once_split(domain))
+
+    def open_assembly(self, name: str) -> None:
+        """It opens beside the file, and each chain starts from the edits to its original."""
+        if (document := self._state.document) is None:
+            return
+        filed = document.snapshot(edited_only=True)
+
+        def build(report: Reporter) -> list[Document]:
+            built = filed.structure.assembly(name, report)
+            chains = {}
+            for key, edits in filed.chains.items():
+                original = filed.structure.chain(key)
+                for chain in built.chains:
+                    if edits.decision and original.name in (
+                        chain.name,
+                        chain.name.rpartition("-")[0],
+                    ):
+                        carried = on_copy(edits.decision.split.partition, original, chain)
+                        chains[chain.key] = ChainEdits(carried and Decision.by_hand(carried))
+            return [
+                Document.restore(SavedStructure(built, built.chains[0].key, chains), saved=True)
+            ]
+
+        self._queue(f"Building assembly {name}", build, None)
 
     def reread(self, model: int, b_column: str) -> None:
         """Another model of the shown file, or another meaning for its B column."""

@@ -4,6 +4,7 @@ A *row* is a residue's place in its chain. A *site* is its place in the whole st
 chains lie end to end in file order.
 """
 
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ from foldlens_app.gui.inspect.model.history import History
 
 CONFIDENT_PLDDT = 70
 _SHORTEST_WORTH_SHOWING = 30
+_ASSEMBLY = re.compile(r"\((assembly \S+)\)$")
 
 
 class Verdicts:
@@ -139,6 +141,7 @@ class Document:
         self.plddt: Floats | None = np.concatenate(plddts) if len(plddts) == len(chains) else None
         self.first_view = _widest_view(self.ca, self.plddt)
         self.model_count = structure.model_count
+        self.assemblies = [each for each in structure.assemblies if not each.is_as_filed]
         self.firsts = first_copies(chains)
         """For each chain, the index of the first that is the same molecule."""
         self.splits = SharedSplits(chains)
@@ -158,7 +161,8 @@ class Document:
 
     @property
     def name(self) -> str:
-        return Path(self.structure.path).name
+        built = _ASSEMBLY.search(self.structure.title)  # it has the path of the file it came from
+        return Path(self.structure.path).name + (f", {built[1]}" if built else "")
 
     @property
     def modified(self) -> bool:

@@ -39,9 +39,15 @@ class FileList(QFrame):
         for meaning, text in _B_MEANINGS.items():
             self.b_column.addItem(text, meaning.value)
         self.b_column.activated.connect(self._reread)
+        self.assembly = actions.button("assembly", "Assembly", "flat")
         self._pae = PlainLabel("with PAE", "muted")
         details = row(
-            PlainLabel(" B column", "muted"), self.b_column, self._pae, STRETCH, self.model
+            PlainLabel(" B column", "muted"),
+            self.b_column,
+            self._pae,
+            STRETCH,
+            self.model,
+            self.assembly,
         )
         self.setLayout(column(tree, details, margin=5, spacing=3))
         for signal in (
@@ -79,6 +85,7 @@ class FileList(QFrame):
         self.model.setVisible(count > 1)
         self.model.blockSignals(False)
         self.b_column.setCurrentIndex(self.b_column.findData(structure.b_column.value))
+        self.assembly.setVisible(bool(state.document.assemblies))
         self._pae.setToolTip(plain_tooltip(structure.pae_source))
         self._pae.setVisible(structure.pae is not None)
 
