@@ -1,11 +1,9 @@
-"""The auto parser beside its peers: accuracy on the test split, CPU time, and very long chains.
+"""The auto parser beside its peers: accuracy on the test split, and CPU time.
 
 python tests/benchmarks/auto_parser.py accuracy CORPUS
 python tests/benchmarks/auto_parser.py speed CORPUS CHAINSAW_PYTHON
-python tests/benchmarks/auto_parser.py long CORPUS RESIDUES
 """
 
-import resource
 import sys
 import time
 from pathlib import Path
@@ -21,7 +19,6 @@ from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.methods import make_splitter
 from foldlens.domains.partition import Partition
 from foldlens.domains.scoring import score, summarise
-from foldlens.structure.chain import Chain
 from foldlens.structure.reading import read_structure
 
 PEERS = ("chainsaw", "merizo", "unidoc")
@@ -65,27 +62,6 @@ def speed(corpus, chainsaw_python):
     print(f"Chainsaw {theirs * 1e3:.0f} ms, auto {ours * 1e3:.2f} ms: {theirs / ours:.0f} times")
 
 
-def long(corpus, residues):
-    """Real multi-domain chains side by side. Every residue is ordered, which is the worst case."""
-    table = read_table(Path(corpus) / "chains.tsv", ("file", "domains", "split"))
-    rows = iter(row for row in table.rows if row["split"] == "val" and int(row["domains"]) > 1)
-    ca = np.zeros((0, 3))
-    while len(ca) < int(residues):
-        part = read_structure(table.locate(next(rows)["file"])).chain().ca
-        part = part - part.mean(0)
-        part[:, 0] += ca[:, 0].max(initial=0) - part[:, 0].min()
-        ca = np.vstack([ca, part])
-    start = time.process_time()
-    splitter = make_splitter(Chain.from_trace(ca[: int(residues)]))
-    count = splitter.split().partition.count
-    first = time.process_time()
-    splitter.split(count + 1)
-    again = time.process_time()
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{count} domains in {first - start:.2f} s; another k in {(again - first) * 1e3:.0f} ms")
-    print(f"Peak memory of the process: {megabytes:.0f} MB")
-
-
 if __name__ == "__main__":
     with threadpool_limits(1):
-        {"accuracy": accuracy, "speed": speed, "long": long}[sys.argv[1]](*sys.argv[2:])
+        {"accuracy": accuracy, "speed": speed}[sys.argv[1]](*sys.argv[2:])

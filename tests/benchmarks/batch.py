@@ -1,6 +1,6 @@
-"""Batches: time, speed-up and memory on the corpus, what a proteome costs, and a very long table.
+"""Batches: time, speed-up and memory on the corpus, and a very long table.
 
-python tests/benchmarks/batch.py corpus CORPUS [--files N] [--one-in N] [--models N]
+python tests/benchmarks/batch.py corpus CORPUS [--files N] [--one-in N]
 python tests/benchmarks/batch.py table
 
 `corpus` runs `foldlens classify FOLDER -o FILE` as a user would, and needs two idle cores. Linux.
@@ -18,12 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from foldlens.structure.reading import read_structure
-from foldlens_resources import ROOT
 from processes import FOLDLENS, descendants
 
-# As AlphaFold DB counted them in its fourth release.
-COLLECTIONS = {"the human proteome": 23_391, "AlphaFold DB": 214_683_829}
 SMALL_RUN = 1_000
 TABLE_ROWS = 100_000
 
@@ -90,24 +86,6 @@ def corpus(args):
         f"One core for all files, projected from those: {projected:.0f} s, a speed-up of "
         f"{projected / whole.seconds:.2f}"
     )
-    extrapolate(evenly(sorted((args.corpus / "alphafold").iterdir()), args.models), start_up)
-
-
-def extrapolate(models, start_up):
-    each = (classify(models, cores=1).seconds - start_up) / len(models)
-    length = sum(len(read_structure(model).chain()) for model in models) / len(models)
-    # The corpus's models have only C-alphas, and a proteome's have every atom and are gzipped.
-    start = time.process_time()
-    read = [read_structure(ROOT / "examples" / "2XHE.pdb.gz") for _ in range(20)]
-    residues = sum(len(chain) for structure in read for chain in structure.chains)
-    reading = (time.process_time() - start) * length / residues
-    print(
-        f"{len(models)} AlphaFold models, of {length:.0f} residues on average: {1e3 * each:.0f} ms "
-        f"each on one core, and {1e3 * reading:.0f} ms more to read as gzipped all-atom PDB"
-    )
-    for name, count in COLLECTIONS.items():
-        hours = count * (each + reading) / 3600
-        print(f"At that length and with no PAE, {name} ({count:,}): {hours:,.2f} core-hours")
 
 
 def table(args):
@@ -171,6 +149,5 @@ if __name__ == "__main__":
     options.add_argument("corpus", type=Path)
     options.add_argument("--files", type=int, help="only this many chains (default: all)")
     options.add_argument("--one-in", type=int, default=6, help="the share also run on one core")
-    options.add_argument("--models", type=int, default=200, help="AlphaFold models to time")
     args = parser.parse_args()
     args.run(args)

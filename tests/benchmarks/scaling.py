@@ -80,14 +80,32 @@ def all_atom_chains(corpus, count):
     return [table.locate(row["file"]) for row in rows[:: len(rows) // count][:count]]
 
 
+def analysing_models(corpus, lengths):
+    """Seconds a model and their mean length, for the AlphaFold models nearest to these lengths."""
+    table = read_table(Path(corpus) / "predicted.tsv", ("file", "residues"))
+    unused, files = {table.locate(row["file"]): int(row["residues"]) for row in table.rows}, []
+    for length in lengths:
+        files.append(min(unused, key=lambda file, at=length: abs(unused[file] - at)))
+        del unused[files[-1]]
+    # Answers are remembered for a chain, so each pass gets new ones.
+    passes = [[read_structure(f, b_column=BColumn.PLDDT) for f in files] for _ in range(PASSES)]
+    length = np.mean([len(each.chain()) for each in passes[0]])
+    return seconds(lambda: list(map(foldlens.analyse, passes.pop()))) / len(files), length
+
+
 def predicted(corpus, chainsaw=None):
-    """The corpus's models have only C-alphas, so crystal chains of that size stand in."""
+    """The corpus's models have only C-alphas, so crystal chains stand in where atoms matter."""
     files = all_atom_chains(corpus, 12)
-    ours = seconds(lambda: [foldlens.analyse(file) for file in files]) / len(files)
-    print(f"Reading, splitting and classifying: {1e3 * ours:.1f} ms a chain")
-    if chainsaw:
-        theirs = np.mean(time_chainsaw(chainsaw, files))
-        print(f"Chainsaw's splitting: {1e3 * theirs:,.0f} ms, {theirs / ours:.0f} times as long")
+    lengths = [len(read_structure(file).chain()) for file in files]
+    reading = seconds(lambda: list(map(read_structure, files))) / len(files)
+    ours = {
+        "Models": reading + analysing_models(corpus, 3 * lengths)[0],
+        "Crystal chains": seconds(lambda: list(map(foldlens.analyse, files))) / len(files),
+    }
+    theirs = np.mean(time_chainsaw(chainsaw, files)) if chainsaw else np.nan
+    print(f"Chainsaw: {1e3 * theirs:,.0f} ms a chain. Our reading: {1e3 * reading:.1f} ms")
+    for name, each in ours.items():
+        print(f"{name}, read, split and classified: {1e3 * each:.1f} ms ({theirs / each:.0f}×)")
 
 
 def side_by_side(corpus, residues, skipped=0):
@@ -161,23 +179,10 @@ def collections(corpus):
             copy.write_bytes(gzip.compress(file.read_bytes()))
         residues = sum(len(read_structure(file).chain()) for file in packed)
         reading = seconds(lambda: [read_structure(file) for file in packed]) / residues
-    table = read_table(Path(corpus) / "predicted.tsv", ("file", "residues"))
+    ranks = np.array([NormalDist().inv_cdf((rank + 0.5) / MODELS) for rank in range(MODELS)])
     for name, (count, median, sigma, longest) in COLLECTIONS.items():
-        unused = {table.locate(row["file"]): int(row["residues"]) for row in table.rows}
-        files = []
-        for rank in range(MODELS):
-            length = min(
-                median * np.exp(sigma * NormalDist().inv_cdf((rank + 0.5) / MODELS)), longest
-            )
-            files.append(min(unused, key=lambda file, at=length: abs(unused[file] - at)))
-            del unused[files[-1]]
-        structures = [read_structure(file, b_column=BColumn.PLDDT) for file in files]
-        length = np.mean([len(each.chain()) for each in structures])
-        # Answers are remembered for a chain, so each pass gets new ones.
-        passes = iter(
-            [[each.reread(b_column=BColumn.PLDDT) for each in structures] for _ in range(PASSES)]
-        )
-        analysing = seconds(lambda fresh=passes: list(map(foldlens.analyse, next(fresh)))) / MODELS
+        lengths = np.minimum(median * np.exp(sigma * ranks), longest)
+        analysing, length = analysing_models(corpus, lengths)
         each = analysing + reading * length
         print(
             f"{name}, {length:.0f} residues on average: {1e3 * each:.1f} ms a model, "

@@ -130,6 +130,8 @@ def analyse_each(
         try:
             structure = read_item(item)
             analyses, problems = analyse_item(item, structure, settings)
+            for note in notes_on(item):
+                say(note)
             use(item, structure, analyses)
         except FoldlensError as error:
             problems.append(str(error))
