@@ -36,13 +36,11 @@ def packed_order(counts: Indices) -> tuple[Indices, Indices]:
     return blocks, targets
 
 
-def _cosines(windows: Floats, blocks: Floats, columns: int) -> Floats:
-    """Rounded cosines, `[window of its column, block, column]`; column 0 is left empty."""
+def _by_phase(windows: Floats, columns: int) -> Floats:
+    """`[window of its column, descriptor, column]`, in UNITS; column 0 is left empty."""
     padded = np.zeros((columns * BLOCK, windows.shape[1]), np.float32)
     padded[BLOCK : BLOCK + len(windows)] = UNITS * windows
-    cosines: Floats = blocks @ padded.reshape(columns, BLOCK, -1).transpose(1, 2, 0).copy()
-    np.rint(cosines, out=cosines)
-    return cosines
+    return padded.reshape(columns, BLOCK, -1).transpose(1, 2, 0).copy()
 
 
 def align(windows: Floats, blocks: Floats, counts: Indices) -> Alignments:
@@ -59,22 +57,26 @@ def align(windows: Floats, blocks: Floats, counts: Indices) -> Alignments:
     offsets = np.arange(columns * BLOCK, dtype=kind).reshape(columns, BLOCK).T.copy()
     offsets += 2 * step - (MATCH_BIAS << bits)
     offsets[:, 0] = -ceiling << bits  # keeps neighbouring targets apart
-    ending = _cosines(windows, blocks, columns).astype(kind).reshape(BLOCK, -1)
-    ending <<= bits  # overwritten row by row with the best score that ends in each cell
-    origins = np.zeros_like(ending)
+    offsets, query = np.tile(offsets, targets), _by_phase(windows, columns)
 
-    sizes = columns * (np.arange(rows)[:, None] < counts).sum(axis=1)
-    starts = np.cumsum(sizes) - sizes
-    ending += np.tile(offsets, len(blocks))
-    ending += np.repeat(columns * BLOCK * np.arange(rows, dtype=kind), sizes)
+    reached = (np.arange(rows)[:, None] < counts).sum(axis=1)
+    starts = np.cumsum(reached) - reached
+    origins = np.empty((BLOCK, columns * len(blocks)), kind)
+    origins[:, columns * starts] = 0  # the one cell of each row that has none before it
     earlier, best = np.full_like(ramp, -ceiling << bits), np.zeros_like(ramp)
     above = earlier[None]
-    for row, (start, size) in enumerate(zip(starts.tolist(), sizes.tolist(), strict=True)):
-        origin, cells = origins[:, start : start + size], ending[:, start : start + size]
-        fresh = ramp[1:size] + (row - 2) * step
-        leap = np.maximum(fresh, earlier[: size - 1] - (GAP_OPEN << bits))
+    # A row is made only when its turn comes, so that it stays in the processor's cache.
+    for row, (start, count) in enumerate(zip(starts.tolist(), reached.tolist(), strict=True)):
+        size = columns * count
+        cosines = (blocks[start : start + count] @ query).reshape(BLOCK, size)
+        cells = np.rint(cosines, out=cosines).astype(kind)
+        cells <<= bits
+        cells += offsets[:, :size]
+        origin = origins[:, columns * start : columns * start + size]
+        leap = np.maximum(ramp[1:size] + (row - 2) * step, earlier[: size - 1] - (GAP_OPEN << bits))
         np.maximum(leap, above[:, : size - 1], out=origin[:, 1:])
         cells += origin & (-1 << bits)
+        cells += columns * BLOCK * row
         top = np.maximum.reduce(cells)
         running = np.maximum.accumulate(top.reshape(-1, columns), axis=1).reshape(-1)
         np.maximum(earlier[:size], running, out=earlier[:size])
@@ -83,19 +85,23 @@ def align(windows: Floats, blocks: Floats, counts: Indices) -> Alignments:
 
     ends = (best - ramp).reshape(targets, columns).max(axis=1)
     scores = ends >> bits
-    origins &= (1 << bits) - 1
     last = np.where(scores > 0, ends - (scores << bits), 0)
-    return Alignments((scores / UNITS).astype(np.float32), _trace(origins, last, starts, columns))
+    return Alignments(
+        (scores / UNITS).astype(np.float32),
+        _trace(origins, (1 << bits) - 1, last, columns * starts, columns),
+    )
 
 
-def _trace(origins: NDArray[Any], last: NDArray[Any], starts: Indices, columns: int) -> Indices:
+def _trace(
+    origins: NDArray[Any], mask: int, last: NDArray[Any], starts: Indices, columns: int
+) -> Indices:
     """Follow every target's pointers from its last cell to cell 0, which points at itself."""
     places = starts[:, None, None] + np.arange(columns)[:, None]
     places = (places + origins.shape[1] * np.arange(BLOCK)).reshape(-1)
     lanes = columns * np.arange(len(last))
     trail = [last]
     while np.count_nonzero(trail[-1]):
-        trail.append(origins.take(places.take(trail[-1]) + lanes))
+        trail.append(origins.take(places.take(trail[-1]) + lanes) & mask)
     visited = np.array(trail)
     steps, targets = np.nonzero(visited)
     blocks, windows = np.divmod(visited[steps, targets], columns * BLOCK)
