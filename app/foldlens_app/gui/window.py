@@ -162,7 +162,7 @@ class MainWindow(QMainWindow):
         if self.batch is not None:
             self.batch.add_model(path)
         if self.inspect.panels is not None:
-            self.inspect.panels.classes.add_model(path)
+            self.inspect.panels.models.add(path)
 
     def _show_inspect(self) -> None:
         self.go_to(INSPECT)

@@ -5,12 +5,13 @@ As in the paper, one regression finds the CATH class, and one for each class its
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from foldlens.base.arrays import Floats
-from foldlens.classify.answer import CATH, Answer
+from foldlens.classify.answer import CATH, Answer, Level
 from foldlens.classify.models import PAPER
+from foldlens.classify.names import familiar_name
 from foldlens.classify.trained import SUFFIX, Model, load_model, ranked_level
 from foldlens.structure.chain import Chain
 from foldlens_resources import ROOT
@@ -50,12 +51,22 @@ class PaperClassifier:
         }
         unknown = max(0.0, 1 - sum(architectures.values()))
         levels = (
-            ranked_level("Class", classes, self.names),
-            ranked_level("Architecture", architectures, self.names, unknown),
+            self._level("Class", classes),
+            self._level("Architecture", architectures, unknown),
         )
         tops = [level.classes[0] for level in levels]
         trusted = [top for top in tops if top.probability >= CALL_PROBABILITY]
         return Answer(CATH, levels, trusted[-1] if trusted else None, tops[-1], model=PAPER)
+
+    def _level(self, title: str, chances: Mapping[str, float], unknown: float = 0.0) -> Level:
+        level = ranked_level(title, chances, unknown)
+        named = (
+            replace(
+                each, name=self.names.get(each.code, ""), familiar=familiar_name(CATH, each.code)
+            )
+            for each in level.classes
+        )
+        return replace(level, classes=tuple(named))
 
 
 @cache

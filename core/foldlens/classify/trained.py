@@ -170,17 +170,9 @@ def confusion_entry(confusion: Confusion) -> dict[str, Any]:
     return {"labels": list(confusion.labels), "counts": confusion.counts.tolist()}
 
 
-def ranked_level(
-    name: str,
-    probabilities: Mapping[str, float],
-    names: Mapping[str, str] | None = None,
-    unknown: float = 0.0,
-) -> Level:
+def ranked_level(name: str, probabilities: Mapping[str, float], unknown: float = 0.0) -> Level:
     codes = sorted(probabilities, key=lambda code: -probabilities[code])[:_CLASSES_LISTED]
-    classes = (
-        ClassProbability(code, (names or {}).get(code, ""), float(probabilities[code]))
-        for code in codes
-    )
+    classes = (ClassProbability(code, "", float(probabilities[code])) for code in codes)
     return Level(name, tuple(classes), unknown)
 
 

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builders import helix, trace_bytes
-from foldlens.classify.answer import Answer, ClassProbability, Level
 from foldlens.domains import edits
 from foldlens.domains.partition import Partition
 from foldlens.network.contacts import contact_network
@@ -19,7 +18,6 @@ from foldlens.structure.reading import parse_structure
 from foldlens_app import gui
 from foldlens_app.gui.inspect.controllers.network_layout import network_layout
 from foldlens_app.gui.inspect.model import colouring
-from foldlens_app.gui.inspect.model.answer_wording import call_in_words
 from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.inspection import Inspection
@@ -70,21 +68,6 @@ def test_only_the_model_changes_state_or_emits_its_signals():
     ]
     ours = [each for each in files if not {"batch", "train"} & set(each.parts[-2:])]
     assert [found[0] for each in ours for found in meddling.finditer(each.read_text())] == []
-
-
-def test_a_call_says_where_it_stops_and_why():
-    broad, deep = ClassProbability("3", "Alpha Beta", 0.97), ClassProbability("3.40", "", 0.3)
-
-    def words(call, unknown):
-        levels = (Level("Class", (broad,)), Level("Architecture", (deep,), unknown))
-        return call_in_words(Answer("CATH", levels, call, deep))
-
-    start = "97% likely to be in class 3. Its architecture"
-    assert words(broad, 0.1) == ("Alpha Beta", f"{start} is too uncertain to call.")
-    assert words(broad, 0.6) == ("Alpha Beta", f"{start} may be a new one.")
-    assert words(deep, 0)[0] == "Alpha Beta"  # the nearest level that has a name
-    assert words(None, 0.6)[0] == "Unlike anything known"
-    assert words(None, 0.1)[0] == "No confident call"
 
 
 def test_plddt_has_the_bands_of_the_alphafold_database():

@@ -42,7 +42,7 @@ def test_a_trained_model_answers_beside_the_built_in_one(user, examples, tmp_pat
     assert answer.levels[0].classes[0].probability in [x.probability for x in classes.chart.lines]
 
     (damaged := tmp_path / "damaged.flmodel").write_bytes(model.read_bytes()[:100])
-    classes.add_model(str(damaged))
+    user.panels.models.add(str(damaged))
     user.wait()
     assert "damaged.flmodel" in user.notices[0]
     assert classes.tabs.count() == 3

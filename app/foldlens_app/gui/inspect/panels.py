@@ -16,6 +16,7 @@ from foldlens_app.gui.inspect.controllers.cartoons import Cartoons
 from foldlens_app.gui.inspect.controllers.contacts import ContactFinding
 from foldlens_app.gui.inspect.controllers.editing import Editing
 from foldlens_app.gui.inspect.controllers.exporting import Exporting
+from foldlens_app.gui.inspect.controllers.models import Models
 from foldlens_app.gui.inspect.controllers.opening import Opening
 from foldlens_app.gui.inspect.controllers.pictures import Pictures
 from foldlens_app.gui.inspect.model.inspection import Inspection
@@ -51,7 +52,8 @@ class Panels(QSplitter):
         self.domains = DomainPanel(state, actions, analysing, self.editing)
         self.structure = StructurePanel(state, actions, self.cartoons)
         self.sequence = SequencePanel(state, actions)
-        self.classes = ClassPanel(state)
+        self.models = Models(state, host)
+        self.classes = ClassPanel(state, self.models)
         self.contacts = ContactPanel(state, self.finding)
         self.lists = QTabWidget(usesScrollButtons=False, documentMode=True)
         """The domains, and whatever else is listed for a chain."""
@@ -70,7 +72,7 @@ class Panels(QSplitter):
         self.jobs: dict[Job, str] = {
             self.exporting.job: "Exporting",
             self.editing.job: "Comparing",
-            self.classes.loading: "Loading the model",
+            self.models.job: "Loading the model",
             self.finding.measuring: "Measuring the network",
             self.finding.building: "Finding contacts",
             self.finding.drawing: "Laying out the network",

@@ -12,6 +12,7 @@ from foldlens.export.palette import PALETTES, UNASSIGNED_COLOUR, domain_colours
 from foldlens.structure.confidence import BColumn
 from foldlens_app.gui.common.colours import ramp
 from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, ChainWork, Document
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.inspection import Inspection
@@ -162,9 +163,9 @@ def _by_chain(document: Document) -> Colouring:
 
 def _by_class(state: Inspection) -> Colouring:
     domains, choices = state.domain_map, PALETTES[state.appearance.palette]
-    answers = (state.answer(work.partition.rows(domain), work) for work, domain in domains.members)
-    calls = [answer and answer.call for answer in answers]
-    names = {call.code: call.familiar or call.name or call.code for call in calls if call}
+    said = (words_for(state, work.partition.rows(domain), work) for work, domain in domains.members)
+    calls = [words and words.call for words in said]
+    names = {call.code: class_name(call) for call in calls if call}
     key = [(choices[at % len(choices)], name) for at, name in enumerate(names.values())]
     places = {code: at for at, code in enumerate(names)}
     index = np.array([*(places[call.code] if call else len(key) for call in calls), len(key)])

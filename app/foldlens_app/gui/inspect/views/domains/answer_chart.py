@@ -4,18 +4,25 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QDesktopServices,
+    QFontMetrics,
+    QHelpEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from foldlens.base.text import percent
-from foldlens.classify.answer import CATH, SCOPE, Answer, Level
+from foldlens.classify.answer import Answer, Level
+from foldlens.classify.schemes import scheme_named
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded, resized
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect.model.answer_wording import class_name
 
-_PAGES = {CATH: "https://www.cathdb.info/domain/", SCOPE: "https://scop.berkeley.edu/sid="}
 _LEAST_SHOWN = 0.02
 _MOST_CLASSES = 3
 _MOST_CLASSES_OF_ONE_LEVEL = 8
@@ -67,13 +74,14 @@ class AnswerChart(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, metrics = theme.colours(), self.fontMetrics()
+        small = resized(self.font(), 0.88)
         figure_width = metrics.horizontalAdvance(">99%") + 10
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for line, box in zip(self.lines, self.boxes(), strict=True):
                 words = box.adjusted(0, 0, -figure_width, 0)
                 if line.is_heading:
-                    painter.setFont(resized(self.font(), 0.88))
+                    painter.setFont(small)
                     draw_text(painter, box, line.text, colours.muted)
                     draw_text(painter, box, line.figure, colours.muted, RIGHT)
                     continue
@@ -82,15 +90,18 @@ class AnswerChart(QWidget):
                     words.adjust(6, 0, -3, 0)
                 painter.setFont(resized(self.font(), 1, bold=line.trusted))
                 draw_text(painter, box, line.figure, colours.text, RIGHT)
-                draw_text(
-                    painter, words, line.code, colours.accent if line.address else colours.text
-                )
-                taken = painter.fontMetrics().horizontalAdvance(line.code) + 8 if line.code else 0
                 if line.probability is None:
-                    taken = max(taken, metrics.horizontalAdvance("1ABCD000") + 6)
-                painter.setFont(self.font())
+                    ink = colours.accent if line.address else colours.text
+                    draw_text(painter, words, line.code, ink)
+                    taken = max(map(metrics.horizontalAdvance, (line.code, "1ABCD000"))) + 8
+                    draw_text(painter, words.adjusted(taken, 0, 0, 0), line.text, colours.text)
+                    continue
+                code = line.code if line.text != line.code else ""
+                taken = QFontMetrics(small).horizontalAdvance(code) + 6
                 ink = colours.text if line.code else colours.muted
-                draw_text(painter, words.adjusted(taken, 0, 0, 0), line.text, ink)
+                draw_text(painter, words.adjusted(0, 0, -taken, 0), line.text, ink)
+                painter.setFont(small)
+                draw_text(painter, words, code, colours.muted, RIGHT)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         line, shapes = self._line_at(event.position()), Qt.CursorShape
@@ -124,36 +135,37 @@ class AnswerChart(QWidget):
 def _lines(answer: Answer) -> list[Line]:
     lines = []
     most = _MOST_CLASSES if len(answer.levels) > 1 else _MOST_CLASSES_OF_ONE_LEVEL
+    other = "something else, or new" if len(answer.levels) > 1 else "none of these"
     called = answer.call.code if answer.call else None
     for level in answer.levels:
-        lines += [Line(level.name.capitalize()), *_bars(level, most, called)]
+        lines += [Line(level.name.capitalize()), *_bars(level, most, called, other)]
     if answer.neighbours:
         tip = "How alike the two structures are when aligned, from 0 to 1"
         lines.append(Line("Nearest known domains", figure="similarity", tip=tip))
     for each in answer.neighbours:
-        page = _PAGES.get(answer.scheme)
-        address = page + quote(each.identifier, safe="") if page else ""
-        text = f"{each.code}  {each.name}"
-        tip = f"{text}\n{address}".strip()
+        scheme = None if each.identifier.startswith("AF-") else scheme_named(answer.scheme)
+        address = scheme.page + quote(each.identifier, safe="") if scheme else ""
+        text = each.familiar or each.name
+        tip = f"{text}\n{each.code}  {each.name}\n{address}".strip()
         lines.append(Line(text, each.identifier, f"{each.score:.2f}", address=address, tip=tip))
     return lines
 
 
-def _bars(level: Level, most: int, called: str | None) -> list[Line]:
+def _bars(level: Level, most: int, called: str | None, other: str) -> list[Line]:
     bars = [
         Line(
-            each.name,
+            class_name(each),
             each.code,
             percent(each.probability),
             each.probability,
             trusted=called is not None and f"{called}.".startswith(f"{each.code}."),
-            tip=class_name(each),
+            tip=f"{each.familiar}\n{each.code}  {each.name}".strip(),
         )
         for rank, each in enumerate(level.classes[:most])
         if rank == 0 or each.probability >= _LEAST_SHOWN
     ]
     if level.unknown >= _LEAST_SHOWN:
-        tip = "The chance that it is in none of the classes that its known relatives suggest"
+        tip = "The chance that it is in none of the classes that are known to resemble it"
         figure = percent(level.unknown)
-        bars.append(Line("something else, or new", "", figure, level.unknown, tip=tip))
+        bars.append(Line(other, "", figure, level.unknown, tip=tip))
     return sorted(bars, key=lambda bar: -(bar.probability or 0))

@@ -21,7 +21,7 @@ from foldlens_app.gui.common.drawing import LEFT, RIGHT, resized, swatch
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect.controllers.editing import Editing
 from foldlens_app.gui.inspect.model import wording
-from foldlens_app.gui.inspect.model.answer_wording import call_in_words
+from foldlens_app.gui.inspect.model.answer_wording import words_for
 from foldlens_app.gui.inspect.model.documents import ChainWork
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
@@ -84,14 +84,13 @@ class _Lines(QAbstractTableModel):
         elif column == RESIDUES:
             text = wording.ranges(work.chain, partition.segments(domain))
             tip = f"{counted(len(rows), 'residue')}: {text}"
-        elif (answer := self._state.answer(rows, work)) is None:
-            verdict = work.verdict(self._state.source[0], rows)
-            text = "" if column == PROBABILITY else "…" if verdict is None else "not classified"
-            tip = verdict if isinstance(verdict, str) else ""
+        elif (words := words_for(self._state, rows, work)) is None:
+            text, tip = "" if column == PROBABILITY else "…", ""
         else:
-            text, tip = (words := call_in_words(answer))[0], "\n".join(words)
+            text = words.headline
+            tip = "\n".join(filter(None, (text, words.official, words.sentence)))
             if column == PROBABILITY:
-                text = percent(answer.call.probability) if answer.call else ""
+                text = percent(words.call.probability) if words.call else ""
         return plain_tooltip(tip) if role == Role.ToolTipRole else text
 
     def _heading(self, work: ChainWork, role: int) -> Any:

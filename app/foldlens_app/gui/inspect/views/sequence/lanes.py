@@ -22,7 +22,7 @@ from foldlens_app.gui.common.drawing import (
     resized,
 )
 from foldlens_app.gui.inspect.model import wording
-from foldlens_app.gui.inspect.model.answer_wording import call_in_words
+from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.colouring import DIFFERENCE_COLOUR, by_plddt
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.sequence.scale import TrackScale, round_step
@@ -242,10 +242,10 @@ class TrackPainter:
     def _caption(self, domain: int, room: float) -> str:
         """Its name and, where there is room, what it is."""
         partition = self._state.partition
-        answer = self._state.answer(partition.rows(domain))
-        if answer is None or answer.call is None or room < _NARROWEST_CALL:
+        words = words_for(self._state, partition.rows(domain))
+        if words is None or words.call is None or room < _NARROWEST_CALL:
             return partition.name(domain)
-        return f"{partition.name(domain)} · {call_in_words(answer)[0]}"
+        return f"{partition.name(domain)} · {class_name(words.call)}"
 
     def _warn_at(self, x: float) -> None:
         y = self._lanes[SECONDARY].bottom

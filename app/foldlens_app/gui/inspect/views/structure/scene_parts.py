@@ -14,7 +14,7 @@ from foldlens.structure.chain import Chain
 from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import ink_on
 from foldlens_app.gui.common.scene import FULL, HIDDEN, THIN, Edges, Look, Paint, Rod, Subject, Tag
-from foldlens_app.gui.inspect.model.answer_wording import call_in_words
+from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.colouring import ColourBy, Colouring, chosen
 from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, Document
 from foldlens_app.gui.inspect.model.inspection import Inspection
@@ -136,10 +136,8 @@ def tags(state: Inspection, document: Document, shape: Indices) -> dict[int, Tag
         (work, domain), sites = domains.members[number], domains.sites(number)
         text = domains.partitions[work].titles[domain] or domains.name(number)
         if state.appearance.labels_give_classes:
-            answer = state.answer(sites - work.sites.start, work)
-            text += (
-                f" · {call_in_words(answer)[0][:_LONGEST_TAG]}" if answer and answer.call else ""
-            )
+            words = words_for(state, sites - work.sites.start, work)
+            text += f" · {class_name(words.call)[:_LONGEST_TAG]}" if words and words.call else ""
         plain = chosen(state) is not ColourBy.DOMAIN
         colour = "#FFFFFF" if plain else domains.colours[number]
         found[number] = Tag(
