@@ -5,8 +5,9 @@ says otherwise. Times are wall-clock milliseconds:
 
 launch     from starting Python to the window's first paint
 ready      from starting Python to the views and models being loaded behind it
-open       from asking for the file to every domain of its first chain classified, and drawn in 3D
+open       from asking for the file to every domain of every chain classified, and drawn in 3D
 edit       from moving a boundary to new probabilities for every domain (the median of several)
+edit_cpu   the processor time of the window's process in that while
 stall      the longest that the event loop was held up, from opening to the last edit and view
 stall_cpu  the most processor time that the window's own thread spent in one such hold-up
 """
@@ -19,9 +20,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-COLUMNS = ("residues", "chains", "launch", "ready", "open", "edit", "stall", "stall_cpu")
+COLUMNS = (
+    "residues",
+    "chains",
+    "launch",
+    "ready",
+    "open",
+    "edit",
+    "edit_cpu",
+    "stall",
+    "stall_cpu",
+)
 EDITS = 7
 PATIENCE_S = 300
 
@@ -58,6 +70,7 @@ def measure(path, started):
     from PySide6.QtWidgets import QApplication
 
     from foldlens_app.gui import startup
+    from foldlens_app.gui.common import jobs
     from foldlens_app.gui.window import MainWindow
 
     def until(condition):
@@ -73,8 +86,9 @@ def measure(path, started):
         until(lambda: time.time() > end)
 
     def classified():
-        domains = map(state.settled.rows, range(state.settled.count))
-        return state.decision and all(state.verdict(state.models[0], each) for each in domains)
+        return state.decision and not (
+            inspect.analysing.opening.busy or inspect.analysing.classifying.busy
+        )
 
     startup.prepare_process()
     application = QApplication([])
@@ -91,21 +105,23 @@ def measure(path, started):
 
     panels, ticker = inspect.panels, QTimer()
     stalls, coloured = Stalls(ticker), []
-    panels.structure.viewer.drawn.connect(
-        lambda: state.decision and panels.structure.has_subject and coloured.append(True)
-    )
+    panels.structure.viewer.drawn.connect(lambda: state.decision and coloured.append(True))
     began = time.time()
     window.open([path])
     until(lambda: inspect.notices.sentences or (classified() and coloured))
     seconds["open"] = time.time() - began
     assert not inspect.notices.sentences, inspect.notices.sentences
-    seconds["edit"] = statistics.median(time_edits(state, classified, until, rest))
+    edits = zip(*time_edits(state, classified, until, rest), strict=True)
+    seconds["edit"], seconds["edit_cpu"] = map(statistics.median, edits)
 
     for step in (
         panels.domains.more.click,
-        panels.structure.network_button.click,
-        lambda: panels.contacts.kinds.setCurrentIndex(1),
-        lambda: panels.contacts.tabs.setCurrentIndex(2),
+        inspect.commands["focus"].trigger,
+        inspect.commands["reset"].trigger,
+        inspect.commands["previous"].trigger,
+        inspect.commands["network"].trigger,
+        lambda: state.restyle(colouring="Class"),
+        *(partial(panels.contacts.tabs.setCurrentIndex, tab) for tab in range(1, 3)),
         lambda: state.select(range(len(state.partition) // 2)),
         lambda: state.point_at(0),
         lambda: panels.sequence.track.zoom(10),
@@ -113,8 +129,9 @@ def measure(path, started):
         step()
         rest(0.2)
     seconds |= {"stall": stalls.wall, "stall_cpu": stalls.cpu}
-    sizes = {"residues": len(state.work.chain), "chains": len(state.document.works)}
+    sizes = {"residues": len(state.document.ca), "chains": len(state.document.works)}
     inspect.shutdown()
+    jobs.wait_for_stragglers(1000 * PATIENCE_S)
     return sizes | {name: round(1000 * value) for name, value in seconds.items()}
 
 
@@ -130,11 +147,11 @@ def time_edits(state, classified, until, rest):
     boundary = int(places[len(places) // 2])
     for shift in range(1, EDITS + 1):
         rest(1)
-        began = time.time()
+        began, spent = time.time(), time.process_time()
         moved = edits.move_boundary(partition, boundary, boundary - shift)
         state.decide("Move Boundary", Decision.by_hand(moved))
         until(classified)
-        yield time.time() - began
+        yield time.time() - began, time.process_time() - spent
 
 
 def main():

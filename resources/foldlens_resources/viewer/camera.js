@@ -72,8 +72,9 @@ function fit(framed, whole, quaternion = camera().slice(0, 4), margin = MARGIN) 
 }
 
 function followFrame(isNew) {
-  const { sites: framed, whole, turn, camera: kept } = scene.frame;
-  if (isNew) followsFrame = !kept;
-  if (followsFrame) fit(framed, whole, isNew && turn ? scene.subject.quaternion : undefined);
+  const { sites: framed, whole, turn } = scene.frame;
+  const kept = scene.frame.camera ?? scene.subject.quaternion;
+  if (isNew) followsFrame = kept.length === 4;
+  if (followsFrame) fit(framed, whole, isNew && turn ? kept.slice(0, 4) : undefined);
   else setCamera(isNew ? kept : camera());
 }

@@ -60,16 +60,16 @@ def lines(user):
 
 
 def test_every_chain_is_split_classified_named_and_coloured(user, examples):
-    user.open(examples / "7CFN.cif.gz")
+    user.open(examples / "2XHE.pdb.gz")
     domains, viewer = user.state.domain_map, user.panels.structure.viewer
-    assert len({work for work, _ in domains.members}) >= 4
+    assert len({work for work, _ in domains.members}) == 2
     assert all(user.state.answer(work.partition.rows(at), work) for work, at in domains.members)
-    assert any("nanobody" in line.lower() for line in lines(user))
+    assert any("syntaxin" in line.lower() for line in lines(user))
     assert len(set(domains.colours)) == domains.count + 1
     user.trigger("labels")
     assert all(user.count_pixels(viewer, colour) > 50 for colour in domains.colours[:5])
     assert not user.window.isWindowModified()
-    for by, entry in (("Chain", "nanobody"), ("Class", "immunoglobulin")):
+    for by, entry in (("Chain", "syntaxin"), ("Class", "munc18")):
         user.panels.structure.colour_by.textActivated.emit(by)
         user.wait()
         assert any(entry in text.lower() for _, text in user.panels.structure.legend.colouring.key)

@@ -75,9 +75,11 @@ class Frame(TypedDict):
     whole: bool
     """Nucleic acids and ligands must fit too."""
     turn: bool
-    """Go back to the first view."""
+    """Turn to the camera or, without one, to the first view."""
     camera: list[float] | None
-    """Use this instead: a quaternion, the centre, and the Å from there to the top edge."""
+    """A quaternion, the centre, and the Å from there to the top edge.
+
+    With only the quaternion, the sites are fitted as it turns them."""
 
 
 class Scene(TypedDict, total=False):

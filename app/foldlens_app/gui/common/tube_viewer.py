@@ -60,12 +60,12 @@ class TubeViewer(QWidget):
     def update_scene(self, changes: Scene) -> None:
         self._scene.update(changes)
         if (frame := changes.get("frame")) and (subject := self._scene.get("subject")):
-            self._follows_frame = frame["camera"] is None
-            if camera := frame["camera"]:
+            camera = frame["camera"] or subject["quaternion"]
+            self._follows_frame = not camera[4:]
+            if frame["turn"]:
                 self._turn = Rotation.from_quat(camera[:4])
+            if camera[4:]:
                 self._centre, self._reach = np.array(camera[4:7]), camera[7]
-            elif frame["turn"]:
-                self._turn = Rotation.from_quat(subject["quaternion"])
         self.update()
         self.drawn.emit()
 

@@ -222,14 +222,17 @@ class StructurePanel(QFrame):
         undecided = sum(work.decision is None for work in document.works.values())
         hidden = (state.appearance.other_chains, state.appearance.unassigned, state.overlay)
         self._sent["framing"] = (aim, undecided, hidden)
-        turn, camera = is_new or before is None, state.appearance.camera
-        if not turn and before and before[0] == aim and (camera or before == self._sent["framing"]):
+        is_new, camera = is_new or before is None, list(state.appearance.camera or ())
+        if (
+            not is_new
+            and before
+            and before[0] == aim
+            and (camera or before == self._sent["framing"])
+        ):
             return None
-        if not turn:
-            state.restyle(camera=None)
         whole = focus is None and state.appearance.other_chains != "hidden"
         return Frame(
-            sites=sites, whole=whole, turn=turn, camera=list(camera) if turn and camera else None
+            sites=sites, whole=whole, turn=True, camera=camera[: 8 if is_new else 4] or None
         )
 
     def _send(self, parts: dict[str, Any]) -> None:
