@@ -1,5 +1,8 @@
 """Array types, and the small array steps that several packages share."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +10,8 @@ Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.bytes_]
+
+_Value = TypeVar("_Value", bound=np.generic)
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -42,3 +47,8 @@ def overlap(first: Indices, second: Indices) -> float:
     """The intersection over union of two sets of rows."""
     shared = len(np.intersect1d(first, second, assume_unique=True))
     return shared / (len(first) + len(second) - shared)
+
+
+def joined(parts: Sequence[NDArray[_Value]]) -> NDArray[_Value]:
+    """End to end. A lone part is not copied."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

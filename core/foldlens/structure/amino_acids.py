@@ -56,7 +56,12 @@ def one_letter(name: str) -> str:
 
 def spell(names: Iterable[str]) -> str:
     """The sequence that a gene would give for a header's list of residues."""
-    return "".join([_CHROMOPHORES.get(name) or one_letter(name) or "X" for name in names])
+    return "".join(map(_spelled, names))
+
+
+@lru_cache(maxsize=4096)
+def _spelled(name: str) -> str:
+    return _CHROMOPHORES.get(name) or one_letter(name) or "X"
 
 
 def is_standard(name: str) -> bool:

@@ -26,7 +26,7 @@ _WORD, _START = 15, 40  # a copy has a word of this length within its start in c
 
 def part_molecules(chain: Chain, ends_at: Callable[[int], bool]) -> list[Chain]:
     """Its molecules, still under its key. `ends_at` says whether a row has a terminal oxygen."""
-    if chain.problem == OVERLAID or not (cuts := _cuts(chain, ends_at)):
+    if chain.bonded.all() or chain.problem == OVERLAID or not (cuts := _cuts(chain, ends_at)):
         return [chain]
     edges = [0, *cuts, len(chain)]
     parts = [chain.take(np.arange(start, stop)) for start, stop in pairwise(edges)]

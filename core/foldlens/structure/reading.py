@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -200,10 +201,10 @@ def _read_source(data: bytes, progress: Progress) -> Source:
 
 def _chains(source: Source, model: int, progress: Progress) -> tuple[Source, list[Chain], bool]:
     """As their shape has them, unless the file's own record of domains is of the listed chains."""
-    try:
-        recorded = annotation.read_annotation(source).chains
-    except FoldlensError:
-        recorded = {}
+    recorded = {}
+    if b"foldlens" in source.header.lower():
+        with suppress(FoldlensError):  # reported when the domains are restored
+            recorded = annotation.read_annotation(source).chains
 
     def fitting(chains: list[Chain]) -> int:
         extents = ((a.key, ("residues", annotation.extent(a))) for a in chains if a.key in recorded)

@@ -21,6 +21,7 @@ from foldlens.structure.readers.cif_tables import CifTables
 MAX_COORDINATE = 1e6
 DOMAIN_SEGMENT = re.compile(rb"(D\d+)?")
 """What the segment-id column holds when an export has put domains there."""
+_INTEGERS = {size: np.dtype(f"<u{size}") for size in (1, 2, 4, 8)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,12 +150,13 @@ def changes(column: Texts) -> Mask:
 def equals(column: Texts, text: bytes) -> Mask:
     if len(text) > column.itemsize:
         return np.zeros(len(column), dtype=bool)
-    return np.asarray(_comparable(column) == _comparable(np.array([text], column.dtype)))
+    values = _comparable(column)
+    return np.asarray(values == (text if values is column else int.from_bytes(text, "little")))
 
 
 def _comparable(column: Texts) -> NDArray[np.generic]:
     """As integers where they fit, which NumPy compares many times faster."""
-    return column.view(f"u{column.itemsize}") if column.itemsize in (1, 2, 4, 8) else column
+    return column.view(_INTEGERS[column.itemsize]) if column.itemsize in _INTEGERS else column
 
 
 def _float_or_zero(text: bytes) -> float:

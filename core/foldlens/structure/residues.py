@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.base.arrays import Indices, Mask, Texts
+from foldlens.base.arrays import Indices, Mask, Texts, joined
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import NEVER_AMINO_ACIDS, one_letter
@@ -134,7 +134,7 @@ def _in_chunks(
     for start in range(0, max(1, len(values)), _CHUNK):
         progress(start, len(values))
         parts.append(convert(values[start : start + _CHUNK]))
-    return np.concatenate(parts)
+    return joined(parts)
 
 
 @dataclass
@@ -145,7 +145,15 @@ class _Draft:
     segment: str
     piece: int
     members: list[int] = field(default_factory=list)
-    row_of: dict[Label, int] = field(default_factory=dict)
+    _rows: dict[Label, int] = field(default_factory=dict)
+    _indexed: int = 0
+
+    def row_of(self, found: _Candidates) -> dict[Label, int]:
+        """Made on demand, since most chains come in one stretch."""
+        labels = found.labels(self.members[self._indexed :])
+        self._rows.update(zip(labels, count(self._indexed), strict=False))
+        self._indexed = len(self.members)
+        return self._rows
 
 
 def build_chains(
@@ -264,15 +272,15 @@ def _gather(records: AtomRecords, found: _Candidates) -> list[_Draft]:
         draft = latest.get(identity)
         members = _without_ligands(stretch, in_polymer)
         if draft is not None:
-            joined = fragment[first] == fragment[draft.members[-1]]
+            adjoins = fragment[first] == fragment[draft.members[-1]]
             elsewhere = found.molecule[first] != found.molecule[draft.members[-1]]
             members = members if elsewhere else _without_conformers(members, draft, records, found)
-            after_ter = draft.piece != piece[first] and not joined
+            after_ter = draft.piece != piece[first] and not adjoins
             # After a TER, a lone amino acid or a peptide of HETATMs is a ligand.
             if after_ter and (len(members) == 1 or not found.vouched[members].any()):
                 continue
-            restarted = any(label in draft.row_of for label in found.labels(members))
-            if elsewhere or (restarted and not joined) or (after_ter and identity == ("", "")):
+            restarted = any(map(draft.row_of(found).__contains__, found.labels(members)))
+            if elsewhere or (restarted and not adjoins) or (after_ter and identity == ("", "")):
                 draft = None
         if not members:
             continue
@@ -280,7 +288,6 @@ def _gather(records: AtomRecords, found: _Candidates) -> list[_Draft]:
             draft = latest[identity] = _Draft(name, segment_id, piece[first])
             drafts.append(draft)
         draft.piece = piece[first]
-        draft.row_of.update(zip(found.labels(members), count(len(draft.members)), strict=False))
         draft.members += members
     return [draft for draft in drafts if _is_chain(fragment[draft.members])]
 
@@ -300,7 +307,7 @@ def _without_conformers(
     members: list[int], draft: _Draft, records: AtomRecords, found: _Candidates
 ) -> list[int]:
     """Drop other conformers of residues that the chain already has."""
-    rows = [draft.row_of.get(label) for label in found.labels(members)]
+    rows = map(draft.row_of(found).get, found.labels(members))
     pairs = [
         (a, draft.members[row]) for a, row in zip(members, rows, strict=True) if row is not None
     ]

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from gemmi import cif
-from numpy.typing import NDArray
 
 from foldlens.base.arrays import Indices, Texts
 from foldlens.base.progress import Progress, no_progress
@@ -22,6 +21,9 @@ _OUR_OWN = "_foldlens"  # stays in the header, as our REMARK lines do
 _LOOP = re.compile(rb"\nloop_\s+((?:_\S+\s+)+)")
 _NEXT_ITEM = re.compile(rb"\n[ \t]*+(?:_|loop_|data_|save_|stop_)", re.IGNORECASE)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype="<u8")
+
+_Cut = tuple[dict[str, Texts], int]
+"""The columns of a chunk's whole rows, and how many bytes those take up."""
 
 
 class _NotPlain(Exception):
@@ -119,20 +121,45 @@ class CifTables:
         loop, end = self._long[category], self._ends[category]
         listed = loop[1].decode(errors="replace").lower().split()
         places = {t: listed.index(key) for t in tags if (key := category + t.lower()) in listed}
-        parts: dict[str, list[Texts]] = {tag: [] for tag in places}
-        at = loop.end()
+        whole: dict[str, Texts] = {}
+        at, rows = loop.end(), 0
         while at < end:
             progress(at, len(self._text))
-            stop = end if end - at <= _CHUNK else self._text.rfind(b"\n", at, at + _CHUNK)
-            data, starts, sizes = _words(self._text[at:stop] if stop > at else b"")
-            whole = len(starts) - len(starts) % len(listed)
-            if not whole or (stop == end and whole < len(starts)):
+            stop = (
+                end if end - at <= _CHUNK else max(at, self._text.rfind(b"\n", at, at + _CHUNK) + 1)
+            )
+            columns, used = _cut_aligned(self._text, at, stop, len(listed), places) or _cut_words(
+                self._text[at:stop], len(listed), places
+            )
+            if stop == end and at + used < end:
                 raise _NotPlain
-            for tag, place in places.items():
-                own = slice(place, whole, len(listed))
-                parts[tag].append(_column(tag, data, starts[own], sizes[own]))
-            at = stop if whole == len(starts) else at + int(starts[whole])
-        return {tag: np.concatenate(parts.pop(tag)) for tag in places}
+            at, start = at + used, rows
+            for tag, values in columns.items():
+                _check_length(tag, values.itemsize)
+                rows = start + len(values)
+                expected = rows + (end - at) * len(values) // used * 5 // 4
+                whole[tag] = _put(values, whole.get(tag), start, expected)
+        return {tag: values[:rows] for tag, values in whole.items()}
+
+
+def _put(values: Texts, column: Texts | None, start: int, expected: int) -> Texts:
+    """Add to a column, with room to spare: joining its parts at the end would double the memory."""
+    if column is None:
+        if expected == len(values):
+            return values
+        column = values[:0]
+    if start + len(values) > len(column) or values.itemsize > column.itemsize:
+        larger = np.zeros(max(expected, len(column)), np.result_type(values, column))
+        copy_texts(column[:start], larger[:start])
+        column = larger
+    column[start : start + len(values)] = values
+    return column
+
+
+def copy_texts(values: Texts, into: Texts) -> None:
+    """A part at a time, since changing their width holds the interpreter."""
+    for start in range(0, len(values), _CHUNK // 8):
+        into[start : start + _CHUNK // 8] = values[start : start + _CHUNK // 8]
 
 
 def _end_of_values(text: bytes, start: int) -> int:
@@ -148,40 +175,70 @@ def _end_of_values(text: bytes, start: int) -> int:
     return end
 
 
-def _words(chunk: bytes) -> tuple[NDArray[np.uint8], Indices, Indices]:
-    """The chunk with room to read past its end, and the start and size of each value in it."""
+def _cut_aligned(
+    text: bytes, at: int, stop: int, width: int, places: dict[str, int]
+) -> _Cut | None:
+    """The quick way, for a row to a line and values under each other, as the archives write."""
+    length = text.find(b"\n", at, stop) + 1 - at
+    if length <= 0 or any(text.find(sign, at, stop) >= 0 for sign in (b"#", b"'", b'"')):
+        return None
+    rows, rest = divmod(stop + 1 - at, length)  # the table's last line end lies beyond `stop`
+    if rest > 1 or at + rows * length > len(text):
+        return None
+    grid = np.ndarray((rows, length), np.uint8, text, at)
+    filled = np.append(False, grid.max(axis=0) > ord(" "))
+    edges = np.flatnonzero(filled[1:] != filled[:-1])
+    if len(edges) != 2 * width or filled[-1] or grid[:, edges[::2]].min() <= ord(" "):
+        return None
+    spans = edges.reshape(-1, 2).tolist()
+
+    def column(start: int, end: int) -> Texts:
+        size = end - start
+        values = grid[:, start:end].view(f"S{size}")[:, 0].astype(f"S{_rounded_up(size)}")
+        letters = values.view(np.uint8)
+        letters *= letters > ord(" ")
+        return values
+
+    return {tag: column(*spans[place]) for tag, place in places.items()}, stop - at
+
+
+def _cut_words(chunk: bytes, width: int, places: dict[str, int]) -> _Cut:
+    """The general way, in which a row may run over several lines and out of the chunk."""
     padded = np.frombuffer(b"".join([b" ", chunk, bytes(MAX_VALUE_LENGTH + 8)]), np.uint8)
     in_word, data = padded > ord(" "), padded[1:]
     edges = np.flatnonzero(in_word[1:] != in_word[:-1])
-    starts, sizes = edges[::2], edges[1::2] - edges[::2]
-    if b"#" in chunk and (data[starts] == ord("#")).any():
+    whole = len(edges) // (2 * width) * (2 * width)
+    used = len(chunk) if whole == len(edges) else int(edges[whole])
+    starts, sizes = edges[:whole:2], edges[1:whole:2] - edges[:whole:2]
+    if not whole or (b"#" in chunk and (data[edges[::2]] == ord("#")).any()):
         raise _NotPlain
-    for quote in b"'\"":
-        if quote in chunk:
-            quoted = np.flatnonzero(data[starts] == quote)
-            if ((data[starts[quoted] + sizes[quoted] - 1] != quote) | (sizes[quoted] < 2)).any():
-                raise _NotPlain
-    return data, starts, sizes
-
-
-def _column(tag: str, data: NDArray[np.uint8], starts: Indices, sizes: Indices) -> Texts:
-    """Fetches each value as one or more integers, which is far quicker than byte by byte."""
-    first = data[starts]
-    if (width := int(sizes.max())) == 1:
-        return first.view("S1")
-    if (quoted := (first == ord('"')) | (first == ord("'"))).any():
-        starts, sizes = starts + quoted, sizes - 2 * quoted
-        width = max(1, int(sizes.max()))
-    _check_length(tag, width)
+    if b"'" in chunk or b'"' in chunk:
+        first = data[starts]
+        quoted = np.flatnonzero((first == ord("'")) | (first == ord('"')))
+        closed = (data[starts[quoted] + sizes[quoted] - 1] == first[quoted]) & (sizes[quoted] > 1)
+        if not closed.all():
+            raise _NotPlain
+        starts[quoted] += 1
+        sizes[quoted] -= 2
     eights = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    if width <= 8:
-        size = 1 << (width - 1).bit_length()
-        values = (eights[starts] & _FIRST_BYTES[sizes]).astype(f"<u{size}")
-    else:
-        steps = np.arange(0, width, 8)
-        size = 8 * len(steps)
+
+    def column(tag: str, starts: Indices, sizes: Indices) -> Texts:
+        """Fetches each value as integers, which is far quicker than byte by byte."""
+        if (longest := max(1, int(sizes.max()))) <= 8:
+            size = _rounded_up(longest)
+            values = (eights[starts] & _FIRST_BYTES[sizes]).astype(f"<u{size}")
+            return np.asarray(values.view(f"S{size}"))
+        _check_length(tag, longest)
+        steps = np.arange(0, longest, 8)
         values = eights[starts[:, None] + steps] & _FIRST_BYTES[(sizes[:, None] - steps).clip(0, 8)]
-    return np.asarray(values.view(f"S{size}").ravel())
+        return np.asarray(values.view(f"S{8 * len(steps)}")[:, 0].astype(f"S{longest}"))
+
+    return {tag: column(tag, starts[a::width], sizes[a::width]) for tag, a in places.items()}, used
+
+
+def _rounded_up(size: int) -> int:
+    """To the size of an integer, if there is one as long, for quick comparison."""
+    return size if size > 8 else 1 << (size - 1).bit_length()
 
 
 def _check_length(tag: str, length: int) -> None:

@@ -10,7 +10,7 @@ from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import spell
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.readers.cif_tables import CifTables, read_document
+from foldlens.structure.readers.cif_tables import CifTables, copy_texts, read_document
 from foldlens.structure.records import (
     DOMAIN_SEGMENT,
     AtomRecords,
@@ -106,22 +106,31 @@ def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
     if "Cartn_x" not in columns:
         raise FoldlensError("it holds no atoms")
     count = len(columns["Cartn_x"])
-    blank = np.zeros(count, dtype="S1")
+    blank = np.zeros(count, dtype="S1")  # zeros take no memory until they are written to
 
     def column(*tags: str) -> Texts:
         """The first of these that says anything, with nulls blank."""
         for values in (columns[tag] for tag in tags if len(columns.get(tag, ())) == count):
-            if not (unknown := equals(values, b"?")).all():
-                null = unknown | equals(values, b".")
-                return np.where(null, b"", values) if null.any() else values
+            null = equals(values, b"?")
+            if not null[0] or not null.all():
+                null |= equals(values, b".")
+                values[null] = b""
+                return values
         return blank
 
+    axes = [f"Cartn_{axis}" for axis in "xyz"]
+    position = np.zeros((count, 3), np.result_type(*(columns.get(tag, blank) for tag in axes)))
+    for tag, into in zip(axes, position.T, strict=True):
+        copy_texts(column(tag), into)
+        columns.pop(tag, None)
     place, subchain = column("label_seq_id"), column("label_asym_id")
-    chain = np.strings.strip(column("auth_asym_id", "label_asym_id"))
+    chain = column("auth_asym_id", "label_asym_id")
+    if (chain.view(np.uint8) == ord(" ")).any():
+        chain = np.strings.strip(chain)
     outside = equals(place, b"")
     # PyMOL gives ligands and solvent a place in the sequence too, and other programs give none.
     tells_polymers = outside.any() and not outside.all()
-    piece = np.append(0, np.cumsum(changes(subchain)))
+    piece = np.append(0, np.cumsum(changes(subchain), dtype=np.intp))
     return AtomRecords(
         name=column("auth_atom_id", "label_atom_id"),
         altloc=column("label_alt_id"),
@@ -130,7 +139,7 @@ def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
         segment=blank,
         number=column("auth_seq_id", "label_seq_id"),
         insertion_code=column("pdbx_PDB_ins_code"),
-        position=np.column_stack([column(f"Cartn_{axis}") for axis in "xyz"]),
+        position=position,
         occupancy=column("occupancy"),
         b_factor=column("B_iso_or_equiv"),
         element=column("type_symbol"),
@@ -147,6 +156,8 @@ def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
 
 def _in_order_of_appearance(values: Texts) -> Indices:
     starts = np.append(0, np.flatnonzero(changes(values)) + 1)
+    if len(starts) == 1:
+        return np.zeros(len(values), dtype=np.intp)
     seen: dict[bytes, int] = {}
     numbers = [seen.setdefault(value, len(seen)) for value in values[starts].tolist()]
     return np.repeat(numbers, np.diff(starts, append=len(values)))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from foldlens.base.arrays import Indices, Mask, Texts
+from foldlens.base.arrays import Indices, Mask, Texts, joined
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import spell
@@ -22,7 +22,7 @@ _BLANK = ord(" ")
 _END_OF_COORDINATES = 54
 _COMMON_RESIDUES = [b"ALA", b"GLY", b"LEU", b"SER", b"VAL", b"UNK"]
 _SEQRES = re.compile(r"\nSEQRES *\d+ +(?:(\S{1,4}?) *)??(\d+) +([A-Za-z].*|\d\w*[A-Z].*)")
-_LINE_NUMBER = re.compile(r" \d\w{3}[ \dA-Z][ \d]{2}\d\s*$")  # columns 73-80 before 1996
+_LINE_NUMBER = re.compile(r"(\n.{72})\d\w{3}[ \dA-Z][ \d]{2}\d")  # columns 73-80 before 1996
 _LINE_END = re.compile(rb"\r\n?|\n")
 _FIRST_ATOM = re.compile(rb"[\r\n](?:ATOM|HETA)")
 _PUSHED_LABEL = re.compile(rb" *(\S{1,5}) +(.*\d)([A-Za-z]?) {3,}")
@@ -37,15 +37,18 @@ def read_pdb(text: bytes, progress: Progress = no_progress) -> Source:
     atom_lines = np.flatnonzero(equals(kinds, b"ATOM") | equals(kinds, b"HETA"))
     if not len(atom_lines):
         raise FoldlensError("it holds no atoms in a format that Foldlens reads")
-    atoms = grid[atom_lines]
+    first, last = atom_lines[0], atom_lines[-1]
+    atoms = grid[first : last + 1] if last - first < len(atom_lines) else grid[atom_lines]
     shift, loose = _shifts(atoms)
     if loose and (aligned := loose_as_pdb(text)) and aligned != text:
         return read_pdb(aligned, progress)
     found = _FIRST_ATOM.search(text)
-    raw_header = text[: found.start()] if found and atom_lines[0] else b""
+    raw_header = text[: found.start()] if found and first else b""
     header = "\n".join(["", *raw_header.decode(errors="replace").splitlines()])
+    if _LINE_NUMBER.match(header):
+        header = _LINE_NUMBER.sub(r"\1", header)
     records = _atom_records(atoms, shift, kinds, atom_lines)
-    if atom_lines[-1] == len(grid) - 1 and _is_cut_short(text, header, records):
+    if last == len(grid) - 1 and _is_cut_short(text, header, records):
         raise FoldlensError("it is truncated: it stops among its atoms, with no END line")
     refined = re.search(r"\nREMARK   2 RESOLUTION\. +\d", header) is not None
     return Source(
@@ -73,7 +76,7 @@ def _grid(text: bytes, progress: Progress) -> Grid:
         if count > MAX_LINES:
             raise FoldlensError(f"it is over the limit of {MAX_LINES:,} lines")
         chunks.append(np.array(lines, dtype=f"S{_WIDTH}"))
-    grid = np.concatenate(chunks).view(np.uint8).reshape(-1, _WIDTH)
+    grid = joined(chunks).view(np.uint8).reshape(-1, _WIDTH)
     return np.maximum(grid, _BLANK, out=grid)
 
 
@@ -129,10 +132,12 @@ def _realign(atoms: Grid, shifts: NDArray[np.uint8]) -> list[tuple[bytes, bytes,
 
 
 def _columns(grid: Grid, start: int, stop: int) -> Texts:
-    return np.ascontiguousarray(grid[:, start:stop]).view(f"S{stop - start}")[:, 0]
+    return grid[:, start:stop].view(f"S{stop - start}")[:, 0].copy()
 
 
 def _words(grid: Grid, start: int, stop: int) -> Texts:
+    if stop - start == 1:
+        return np.asarray((grid[:, start] * (grid[:, start] != _BLANK)).view("S1"))
     return np.strings.strip(_columns(grid, start, stop))
 
 
@@ -167,7 +172,7 @@ def _atom_records(
         segment=segment,
         number=number,
         insertion_code=insertion_code,
-        position=np.ascontiguousarray(atoms[:, 30:54]).view("S8"),
+        position=_columns(atoms, 30, 54).view("S8").reshape(-1, 3),
         occupancy=_columns(atoms, 54, 60),
         b_factor=_columns(atoms, 60, 66),
         element=_columns(atoms, 76, 78),
@@ -185,13 +190,14 @@ def _atom_records(
 
 
 def _models(atoms: Grid, kinds: Texts, atom_lines: Indices) -> Indices:
-    def follows(marks: Mask) -> Mask:
-        seen = np.cumsum(marks)[atom_lines]
-        return np.concatenate([[False], seen[1:] != seen[:-1]])
+    def follows(marks: Mask) -> Indices:
+        after = np.searchsorted(atom_lines, np.flatnonzero(marks))
+        return after[(after > 0) & (after < len(atom_lines))]
 
-    starts = follows((equals(kinds, b"MODE")) | (equals(kinds, b"ENDM")))
+    starts = np.zeros(len(atom_lines), dtype=np.intp)
+    starts[follows(equals(kinds, b"MODE") | equals(kinds, b"ENDM"))] = 1
     # A bare END parts the frames of a trajectory, but also files that were joined end to end.
-    after_end = np.flatnonzero(follows(equals(kinds, b"END ")))
+    after_end = follows(equals(kinds, b"END "))
     starts[after_end] |= (atoms[after_end, 12:27] == atoms[0, 12:27]).all(axis=1)
     return np.cumsum(starts)
 
@@ -225,7 +231,7 @@ def _has_all_listed(header: str, records: AtomRecords, lengths: dict[bytes, int]
 def _record(header: str, name: str) -> str:
     """The text of a record, with its continuation lines."""
     lines = re.findall(f"\n{name:<6}.{{4}}(.*)", header)
-    text = " ".join(" ".join(_LINE_NUMBER.sub("", line) for line in lines).split())
+    text = " ".join(" ".join(lines).split())
     return re.sub(r"(?<=\w-) ", "", text)  # a line may break after a hyphen
 
 
@@ -233,7 +239,7 @@ def _molecules(header: str) -> dict[bytes, Molecule]:
     """By chain name, from COMPND and SEQRES."""
     listed: dict[str, list[str]] = {}
     for chain, _, names in _SEQRES.findall(header):
-        listed.setdefault(chain or "", []).extend(_LINE_NUMBER.sub("", names).split())
+        listed.setdefault(chain or "", []).extend(names.split())
     compound = _record(header, "COMPND")
     # Before 1996 the record was one name in free text.
     named = dict.fromkeys([*listed, ""], compound) if ":" not in compound else {}
