@@ -181,7 +181,7 @@ def report_left_out(left_out: Sequence[LeftOut], listed_in: str) -> None:
     for failed, verb in ((True, "could not be used"), (False, "were dropped as asked")):
         some = [each for each in left_out if each.failed == failed]
         for each in some[:_REASONS_SHOWN]:
-            say(f"Left out {each}")
+            say(f"Left out: {each}")
         if some[_REASONS_SHOWN:]:
             say(f"In all, {len(some):,} {verb}: {listed_in} lists them.")
 

@@ -68,9 +68,7 @@ def run(args: argparse.Namespace) -> int:
         sets += found
         left_out += dataset.left_out
     if not sets:
-        raise FoldlensError(
-            f"No set can be built: none has two classes of {args.min_class_size} or more."
-        )
+        raise FoldlensError(f"No usable set has two classes of {args.min_class_size} or more.")
     compared, outcomes = study.approaches(features, smote=args.smote), []
     for number, labelled in enumerate(sets, start=1):
         say(f"Set {number} of {len(sets)}, {labelled.name}: {labelled.plans[1].description}.")

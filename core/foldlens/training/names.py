@@ -51,7 +51,7 @@ _SHORTENINGS = {
     r"\s\([^()]*\)(?![\w-])": "",
     r"^([CN]-terminal) (sub)?domain (of|in) (the )?(.*)": r"\5 \1 domain",
     r"-terminal (sub)?domain(-like)?": "-terminal",
-    r"(?<=.{24}), [^,]*$": "",
+    r"^(?=.{68})(.{24,}), [^,]*$": r"\1",  # only in the last resort
 }
 _KEEPS_ITS_CASE = re.compile(r"[a-z]{1,3}[A-Z0-9]")
 
