@@ -1,7 +1,7 @@
 """Batches: time, speed-up and memory on the corpus, and a very long table.
 
 python tests/benchmarks/batch.py corpus CORPUS [--files N] [--one-in N]
-python tests/benchmarks/batch.py table
+python tests/benchmarks/batch.py table BATCH
 
 `corpus` runs `foldlens classify FOLDER -o FILE` as a user would, and needs two idle cores. Linux.
 """
@@ -89,61 +89,97 @@ def corpus(args):
 
 
 def table(args):
-    """How long the window's thread is held by each thing done to a table of 100,000 rows."""
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    import random
-
+    """How long the window's thread is held by each thing that one does with 100,000 rows."""
+    import numpy as np
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
-    from foldlens.inputs.items import Item
+    from foldlens.batch.saved import SavedBatch, open_batch, save_batch
+    from foldlens.batch.table import BatchTable, NewRows
     from foldlens_app.gui import startup
-    from foldlens_app.gui.batch.results import Results
-    from foldlens_app.gui.batch.rows import LEVELS, Filter, Row
-    from foldlens_app.gui.batch.table import COLUMNS
+    from foldlens_app.gui.batch.results import Results, View
     from foldlens_app.gui.common import theme
 
-    application, chance = QApplication([]), random.Random(0)
-    startup.prepare_application(application)
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    startup.prepare_application(application := QApplication([]))
     theme.apply("Light")
-    results = Results()
+    results, seed = Results(), open_batch(args.batch)
     results.resize(1366, 700)
     results.show()
 
-    def row(number):
-        file = f"AF-Q{number // 3:06d}-F1-model_v4.pdb.gz"
-        code = ".".join(str(chance.randint(1, most)) for most in (4, 5, 10, 20))
-        first = chance.randint(1, 900)
-        return Row(
-            *(number // 3, Item(file), file, f"{file} {code} a fold's name ".lower()),
-            *("", "A", f"D{number % 3 + 1}", 3, chance.randint(40, 400)),
-            *(f"{first}-{first + chance.randint(40, 400)}", first, chance.random()),
-            *((code, code, ""), (chance.random(), chance.random(), None)),
-        )
+    def copy(number):
+        """Of the saved batch's rows, as other files with other ranges."""
+        rows = [
+            {x: seed.table.cell(at, x) for x in seed.table.columns} for at in range(len(seed.table))
+        ]
+        for row in rows:
+            row["item"] += number * len(seed.items)
+            for name in ("file", "chopping", "protein", "domain_line"):
+                row[name] = row[name] and f"{row[name]}{number}"
+        rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
+        return NewRows(rows, seed.table.names, list(seed.table.shapes))
 
-    def held(title, action):
+    def held(title, action, *arguments):
+        start = time.thread_time()
+        action(*arguments)
+        results.summary.refresh()
+        results.repaint()
+        print(f"{title}: {1e3 * (time.thread_time() - start):.0f} ms")
+
+    def awaited(title, derived):
         start = time.process_time()
-        action()
-        results.table.viewport().repaint()
-        print(f"{title}: {1e3 * (time.process_time() - start):.0f} ms")
+        while derived.job.busy:
+            time.sleep(0.05)
+            application.processEvents()
+        print(f"{title}, in the background: {time.process_time() - start:.1f} s")
 
-    model, rows = results.model, list(map(row, range(TABLE_ROWS)))
-    results.add(rows[:-100], {})
+    def type_in(text):
+        results.filters.search.setText(text)
+        results.filters._read()
+
+    copies, rows = TABLE_ROWS // len(seed.table) + 1, BatchTable()
+    for number in range(copies - 1):
+        rows = rows.with_rows(copy(number))
+    results.show_table(rows)
     application.processEvents()
-    held("Adding 100 rows", lambda: results.add(rows[-100:], {}))
-    held("Scrolling to the end", results.table.scrollToBottom)
-    held("Redrawing the charts", results.summary.refresh)
-    for place, column in enumerate(COLUMNS[:8]):
-        held(f"Sorting by {column.title}", lambda at=place: model.sort(at, Qt.DescendingOrder))
-    held("Filtering by text", lambda: model.set_filter(Filter("q01")))
-    held("Filtering by class", lambda: model.set_filter(Filter(group=(LEVELS[1], "3.4"))))
-    held("Removing the filter", lambda: model.set_filter(Filter()))
+    last = copy(copies - 1)
+    held(f"Adding {len(last.rows)} rows", lambda: results.show_table(rows.with_rows(last)))
+    print(f"{len(results.table):,} rows")
+    held("Scrolling to the end", results.domains.scrollToBottom)
+    header = results.domains.horizontalHeader()
+    for at in (at for at in range(header.count()) if not header.isSectionHidden(at)):
+        title = results.domains.model().headerData(at, Qt.Horizontal)
+        held(f"Sorting by {title}", header.setSortIndicator, at, Qt.DescendingOrder)
+    results.domains.unsort()
+    for text in ("kinase", "q9", "no confident", "120", "plddt>80", "has:sh2 has:kinase", ""):
+        held(f"Filtering by {text!r}", type_in, text)
+    held("Showing proteins", results.turn_to, View.PROTEINS)
+    held("Grouping them", results.grouped.setChecked, True)
+    held("Asking what is new", results.turn_to, View.NEW)
+    awaited("What is new", results.new)
+    held("Showing it", results.turn_to, View.NEW)
+    held("Finding similar", results.find_similar, int(np.argmax(results.table.entries)))
+    awaited("Similar domains", results.similar)
+    held("Back to every row", results.filters.buttons["similar"].click)
+    results.side.setCurrentWidget(results.map)
+    awaited("The map", results.places)
+    held("Drawing it", results.map._draw)
+    held("Choosing a row beside it", results.domains.selectRow, 5)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "x.flbatch")
+        batch = SavedBatch(list(seed.items) * copies, 0, seed.settings, results.table)
+        held("Saving (in the background)", save_batch, path, batch)
+        held("Reopening", lambda: results.show_table(open_batch(path).table))
+        print(f"{path.stat().st_size / 1e6:.0f} MB")
+    results.shutdown()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    commands.add_parser("table").set_defaults(run=table)
+    options = commands.add_parser("table")
+    options.set_defaults(run=table)
+    options.add_argument("batch", type=Path, help="a saved batch, whose rows are copied")
     options = commands.add_parser("corpus")
     options.set_defaults(run=corpus)
     options.add_argument("corpus", type=Path)

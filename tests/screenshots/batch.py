@@ -9,5 +9,5 @@ if __name__ == "__main__":
         window.open([str(ROOT / "examples")])
         while window.batch.busy:
             pause(50)
-        window.batch.results.table.selectRow(2)
+        window.batch.results.domains.selectRow(2)
         shoot(window, "batch.png")

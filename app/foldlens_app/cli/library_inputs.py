@@ -9,7 +9,7 @@ from foldlens.batch.domain_inputs import gather_inputs
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.inputs.items import Item
 from foldlens_app.cli import options
-from foldlens_app.cli.running import Batch
+from foldlens_app.cli.running import Batch, read_as_chosen
 
 
 def add_domain_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,8 @@ def domain_inputs(args: argparse.Namespace) -> tuple[Settings, list[Item], list[
     if not args.paths and not args.list:
         args.bad_usage("give at least one PATH, or --list")
     settings = Settings(args.chain, args.k, WHOLE if args.whole else args.method)
-    return settings, *gather_inputs(args.paths, args.list)
+    items, libraries = gather_inputs(args.paths, args.list)
+    return settings, read_as_chosen(args, items), libraries
 
 
 class Runner:

@@ -103,8 +103,9 @@ class MainWindow(QMainWindow):
             )
 
     def open(self, texts: list[str]) -> None:
-        """Folders and archives go to Batch, and everything else to Inspect."""
+        """Folders, archives and saved batches go to Batch, and everything else to Inspect."""
         many = [text for text in texts if Path(text).is_dir() or is_archive(text)]
+        many += [text for text in texts if text.lower().endswith(".flbatch")]
         if many:
             self._batch().add_paths(many)
             self._turn_to(self._batch())
@@ -142,6 +143,7 @@ class MainWindow(QMainWindow):
 
             self.batch = BatchWorkspace()
             self.batch.open_requested.connect(self.inspect.opening.open_result)
+            self.inspect.analysing.chain_edited.connect(self.batch.take_edit)
             self._pages.addWidget(self.batch)
             for model in self._new_models:
                 self.batch.add_model(model)

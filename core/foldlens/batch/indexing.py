@@ -74,7 +74,8 @@ def provenance(item: Item, recipe: str = "") -> dict[str, Any]:
     return {
         "source": source,
         "stamp": _digest([file_stamp(path) for path in local_files(item)]),
-        "recipe": (_FROM_TABLE if rows else "") + _digest((recipe, item.chain, item.k, rows)),
+        "recipe": (_FROM_TABLE if rows else "")
+        + _digest((recipe, item.chain, item.k, item.reading, rows)),
     }
 
 

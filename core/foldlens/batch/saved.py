@@ -32,6 +32,10 @@ class SavedBatch:
     table: BatchTable
 
 
+def is_saved_batch(path: str | Path) -> bool:
+    return str(path).lower().endswith(SUFFIX) or FORMAT.holds(path)
+
+
 def save_batch(path: str | Path, batch: SavedBatch) -> None:
     table = batch.table
     facts = {

@@ -45,6 +45,12 @@ class Choices(QWidget):
         models = (BUILT_IN, self._own) if self._own else (BUILT_IN,)
         return Settings(method=self.method.currentData(), models=models)
 
+    def show_settings(self, settings: Settings) -> None:
+        self.method.setCurrentIndex(max(0, self.method.findData(settings.method)))
+        self._use(None)
+        for model in settings.models[1:]:
+            self.add_model(Path(model), use=True)
+
     def add_model(self, path: Path, use: bool) -> None:
         full = str(path.absolute())
         if self.model.findData(full) < 0:

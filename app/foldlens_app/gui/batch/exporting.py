@@ -1,23 +1,26 @@
 """The Batch workspace's Export menu. It acts on the rows that the filters let through."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
+from foldlens.base.arrays import Indices
 from foldlens.base.output import write_file
 from foldlens.base.tables import format_row
 from foldlens.base.text import counted
 from foldlens.batch.folder_export import FolderExport
-from foldlens.batch.work import Settings
+from foldlens.batch.table import BatchTable
+from foldlens.batch.table_rows import headers, stored_from_text
 from foldlens.export.options import BValues, ExportOptions
-from foldlens.export.reports import DOMAINS_COLUMNS, classify_columns
 from foldlens.inputs.items import Item, protect_items
-from foldlens_app.gui.batch.rows import ResultRow, one_for_each_chain
-from foldlens_app.gui.batch.table import RowsModel
+from foldlens_app.gui.batch.results import Results
+from foldlens_app.gui.batch.run import BatchRun
 from foldlens_app.gui.batch.work import export_files
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.common.widgets import ask_save_path, confirm, show_error
@@ -29,18 +32,17 @@ _PROBLEMS_QUOTED = 3
 class ExportMenu(QMenu):
     reported = Signal(str)
 
-    def __init__(self, parent: QWidget, results: RowsModel) -> None:
+    def __init__(self, parent: QWidget, run: BatchRun, results: Results) -> None:
         super().__init__(parent)
-        self._owner, self._results = parent, results
+        self._owner, self._run, self._results = parent, run, results
         self.job = Job(self)
         self.job.failed.connect(partial(show_error, parent))
-        self.items: list[Item] = []
-        self.settings = Settings()
         self._scope = self.addAction("")
         self._scope.setEnabled(False)
-        self.addAction("Table of domains…", self._export_domains)
-        self.addAction("Table of chains…", self._export_chains)
+        self.addAction("Table of domains…", partial(self._export_lines, "domains", "domain_line"))
+        self.addAction("Table of chains…", partial(self._export_lines, "chains", "chain_line"))
         self.addAction("Table of problems…", self._export_problems)
+        self.addAction("The table as it is shown…", self._export_view)
         self.addSeparator()
         for title, extension, per_domain in (
             ("Annotated PDB files…", ".pdb", False),
@@ -56,35 +58,44 @@ class ExportMenu(QMenu):
         self.aboutToShow.connect(self._describe_scope)
 
     def _describe_scope(self) -> None:
-        shown, total = self._results.rowCount(), len(self._results.rows)
-        self._scope.setText("Of all rows" if shown == total else f"Of the {shown:,} rows shown")
+        table, rows = self._results.table, self._results.shown_rows()
+        domains = counted(np.count_nonzero(table["domain"][rows]), "domain")
+        self._scope.setText("Of all rows" if len(rows) == len(table) else f"Of the {domains} shown")
 
-    def _export_domains(self) -> None:
-        header = format_row(classify_columns(len(self.settings.models) - 1))
-        self._export_table("domains", header, lambda rows: [row.domain_line for row in rows])
-
-    def _export_chains(self) -> None:
-        def lines(rows: list[ResultRow]) -> list[str]:
-            return [row.chain_line for row in one_for_each_chain(rows)]
-
-        self._export_table("chains", format_row(DOMAINS_COLUMNS), lines)
+    def _export_lines(self, name: str, field: str) -> None:
+        table, rows = self._results.table, self._results.shown_rows()
+        if field == "chain_line":
+            rows = rows[np.sort(np.unique(table.chain_of[rows], return_index=True)[1])]
+        header = headers(self._run.settings)[field]
+        self._export_table(name, header, lambda: filter(None, table.texts(field, rows)))
 
     def _export_problems(self) -> None:
-        def lines(rows: list[ResultRow]) -> list[str]:
-            return [format_row([row.item.file, row.problem]) for row in rows if row.problem]
+        table, rows, items = self._results.table, self._results.shown_rows(), self._run.items
 
-        self._export_table("problems", format_row(["file", "problem"]), lines)
+        def lines() -> Iterable[str]:
+            for row in rows[table["problem"][rows] > 0].tolist():
+                yield format_row([items[int(table["item"][row])].file, table.cell(row, "problem")])
+
+        self._export_table("problems", ["file", "problem"], lines)
+
+    def _export_view(self) -> None:
+        table, columns, rows = self._results.as_shown()
+
+        def lines() -> Iterable[str]:
+            return (format_row(each.text(table, row) for each in columns) for row in rows.tolist())
+
+        self._export_table("table", [each.title for each in columns], lines)
 
     def _export_table(
-        self, name: str, header: str, lines: Callable[[list[ResultRow]], list[str]]
+        self, name: str, header: Sequence[str], lines: Callable[[], Iterable[str]]
     ) -> None:
         path = ask_save_path(self._owner, f"Export the {name}", f"{name}.tsv", "Table (*.tsv)")
-        rows, items = self._results.shown(), self.items
+        items = self._run.items
 
         def write(path: Path, report: Reporter) -> str:
             protect_items(path, items)
-            kept = list(filter(None, lines(rows)))
-            write_file(path, header + "".join(kept))
+            kept = list(lines())
+            write_file(path, format_row(header) + "".join(kept))
             return f"Wrote {counted(len(kept), 'row')} to {path}."
 
         if path:
@@ -96,26 +107,19 @@ class ExportMenu(QMenu):
             return
         converts = self.convert_plddt.isChecked() and extension != ".fasta"
         options = ExportOptions(per_domain, BValues.FROM_PLDDT if converts else BValues.KEEP)
-        target, everything = FolderExport(folder, extension, options), self.items
-        settings = replace(self.settings, export=target)
-        shown: dict[int, set[tuple[str, int]]] = {}
-        for row in self._results.shown():
-            if not row.problem:
-                shown.setdefault(row.number, set()).add((row.chain, row.place))
-        by_domain = per_domain or extension == ".fasta"
+        target, everything = FolderExport(folder, extension, options), self._run.items
+        settings = replace(self._run.settings, export=target)
+        table, rows = self._results.table, self._results.shown_rows()
 
         def write(report: Reporter) -> tuple[int, list[str]]:
-            chosen = [
-                replace(everything[number], only=frozenset(shown[number]) if by_domain else None)
-                for number in sorted(shown)
-            ]
             target.prepare(everything)  # rows that are filtered out are inputs too
+            chosen = _items_as_shown(everything, table, rows, per_domain or extension == ".fasta")
             return export_files(chosen, settings, report)
 
         self.job.start(write, lambda result: self._report_files(folder, *result))
 
     def _may_replace_in(self, folder: Path) -> bool:
-        question = f"{folder} is not empty. Files in it with the same names will be replaced."
+        question = f"{folder} is not empty. Earlier exports with the same names will be replaced."
         return confirm(self._owner, question, "Export")
 
     def _report_files(self, folder: Path, written: int, problems: list[str]) -> None:
@@ -123,3 +127,26 @@ class ExportMenu(QMenu):
         if problems:
             heading = f"{len(problems):,} of the structures could not be exported."
             show_error(self._owner, "\n\n".join([heading, *problems[:_PROBLEMS_QUOTED]]))
+
+
+def _items_as_shown(
+    items: Sequence[Item], table: BatchTable, rows: Indices, by_domain: bool
+) -> list[Item]:
+    """The items of some rows, with the table's domains. By domain, only those rows get files."""
+    rows = rows[table["domain" if by_domain else "stored"][rows] > 0]
+    shown, stored = defaultdict(set), defaultdict(list)
+    for row in rows.tolist():
+        place = int(table.cell(row, "place") or 0)
+        shown[int(table["item"][row])].add((table.cell(row, "chain"), place))
+    for row in table.chain_starts.tolist():
+        if (number := int(table["item"][row])) in shown and (text := table.cell(row, "stored")):
+            stored[number].append((table.cell(row, "chain"), stored_from_text(text)))
+    counts = np.bincount(table["item"].astype(np.intp), table["domain"] > 0)
+    return [
+        replace(
+            items[number],
+            domains=tuple(stored[number]),
+            only=frozenset(some) if by_domain and len(some) < counts[number] else None,
+        )
+        for number, some in sorted(shown.items())
+    ]

@@ -4,29 +4,29 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from foldlens_app.gui.batch.rows import (
-    DEEPEST,
+from foldlens.base.arrays import Mask
+from foldlens.batch.table import BatchTable
+from foldlens_app.gui.batch.columns import OWN_MODEL
+from foldlens_app.gui.batch.grouping import (
     LEVELS,
     MOST_DOMAINS,
     OWN_LEVEL,
+    UNCALLED,
     ClassLevel,
-    count_classes,
     count_domains,
-    describe_class,
 )
-from foldlens_app.gui.batch.table import RowsModel
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.pictures import ask_to_save_plot
 from foldlens_app.gui.common.plots import Plot
-from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, card, column, row
+from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row
 
 _LINES_PER_BAR = 2.1
-_UNCALLED = "No confident class at this level"
 
 
 class _Bars(Plot):
@@ -64,7 +64,7 @@ class _Bars(Plot):
         places = [place + 0.74 for place in range(len(counts))]
         self._draw(
             counts,
-            [label == _UNCALLED for label in labels],
+            [label == UNCALLED for label in labels],
             x0=0,
             y=places,
             width=counts,
@@ -106,9 +106,9 @@ class Summary(QWidget):
     class_picked = Signal(object, str)
     """A ClassLevel, and a class at that level."""
 
-    def __init__(self, results: RowsModel) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._results = results
+        self._table, self._rows = BatchTable(), np.empty(0, bool)
         self._groups: list[str] = []
         self.domains, self.classes = _Bars(upright=True), _Bars(upright=False)
         self.level = QComboBox()
@@ -121,7 +121,7 @@ class Summary(QWidget):
         theme.changed.connect(self.refresh)
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self.refresh)
-        layout = column(spacing=8)
+        layout = column(margin=8, spacing=12)
         for title, plot, name, share in (
             (PlainLabel("Domains per chain", "heading"), self.domains, "domain-counts", 1),
             (self.level, self.classes, "classes", 2),
@@ -129,36 +129,32 @@ class Summary(QWidget):
             save = button(
                 "Save…", partial(ask_to_save_plot, plot, name), "Save as SVG or PNG", "flat"
             )
-            layout.addWidget(card(column(row(title, STRETCH, save), plot, margin=10)), share)
+            layout.addLayout(column(row(title, STRETCH, save), plot), share)
         self.setLayout(layout)
         self.setMinimumWidth(240)
 
-    def show_own_model(self, shown: bool) -> None:
-        self.level.removeItem(len(LEVELS))
-        if shown:
+    def show_rows(self, table: BatchTable, rows: Mask) -> None:
+        self._table, self._rows = table, rows
+        if not OWN_MODEL.is_shown(table):
+            self.level.removeItem(len(LEVELS))
+        elif self.level.count() == len(LEVELS):
             self.level.addItem(OWN_LEVEL.title)
-
-    def refresh_soon(self) -> None:
-        """Let the table be drawn first."""
-        self._soon.start()
+        self._soon.start()  # so that the table is drawn first
 
     def refresh(self) -> None:
-        rows, level = self._results.shown(), self._level()
+        table, level = self._table, self._level()
         labels = [*map(str, range(MOST_DOMAINS)), f"{MOST_DOMAINS}+"]
-        self.domains.show_columns(labels, count_domains(rows))
-        counts = count_classes(rows, level)
+        self.domains.show_columns(labels, count_domains(table, self._rows))
+        counts = level.count(table, self._rows)
         uncalled = {"": counts.pop("")} if "" in counts else {}
         shown = dict(counts.most_common(self.classes.room_for_rows() - len(uncalled))) | uncalled
         self._groups = list(shown)
-        labels = [self.describe(level, group) for group in shown]
+        labels = [level.describe(table, group) for group in shown]
         self.classes.show_rows(labels, list(shown.values()))
-
-    def describe(self, level: ClassLevel, group: str) -> str:
-        return describe_class(self._results.names, level.scheme, group) or _UNCALLED
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.refresh_soon()
+        self._soon.start()
 
     def _level(self) -> ClassLevel:
         return (*LEVELS, OWN_LEVEL)[self.level.currentIndex()]
@@ -166,5 +162,5 @@ class Summary(QWidget):
     def _pick_class(self, place: int) -> None:
         level, group = self._level(), self._groups[place]
         self.class_picked.emit(level, group)
-        if group and level.depth and level.depth < DEEPEST:  # go on to the classes within it
+        if group and level.has_deeper:  # go on to the classes within it
             self.level.setCurrentIndex(self.level.currentIndex() + 1)

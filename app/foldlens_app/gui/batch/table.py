@@ -1,19 +1,10 @@
-"""The Batch table. Its model sorts and filters arrays: Qt's proxy would call Python per cell."""
+"""A view of some rows of a batch. Its model sorts arrays: Qt's proxy would call Python per cell."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from operator import attrgetter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRect,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -25,214 +16,112 @@ from PySide6.QtWidgets import (
 
 from foldlens.base.arrays import Indices
 from foldlens.base.tables import format_row
-from foldlens.base.text import percent
-from foldlens_app.gui.batch.rows import ClassNames, Filter, ResultRow, describe_class, sort_keys
+from foldlens.batch.table import BatchTable
+from foldlens_app.gui.batch.beads import draw_beads
+from foldlens_app.gui.batch.columns import ARCHITECTURE, BLANK, NO_CALL, OWN_MODEL, Column
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.table import Index, Role
 from foldlens_app.gui.common.widgets import plain_tooltip
 
-Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_DISPLAY, _TOOLTIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
-_ALIGNMENT, _FOREGROUND = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ForegroundRole
+_DISPLAY, _TOOLTIP = Role.DisplayRole, Role.ToolTipRole
+_ALIGNMENT, _FOREGROUND = Role.TextAlignmentRole, Role.ForegroundRole
+_ROLES = {int(each) for each in (_DISPLAY, _TOOLTIP, _ALIGNMENT, _FOREGROUND)}
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
-_NO_CALL = "no confident class"
+_TIGHTEST = 0.75  # of a stretching column's width, below which the table scrolls instead
 
 
-@dataclass(frozen=True)
-class Column:
-    title: str
-    tip: str
-    letters: int
-    """Its width."""
-    value: Callable[[ResultRow], Any]
-    """What it is sorted by."""
-    number: Callable[[Any], str] | None = None
-    """Writes the value, if that is a number."""
-    scheme: int | None = None
-
-
-def _call_columns(title: str, scheme: int) -> tuple[Column, Column]:
-    tip = "The deepest class that can be trusted"
-    return (
-        Column(title, tip, 26, lambda row: row.codes[scheme], scheme=scheme),
-        Column(
-            "Prob.", "How likely that class is", 8, lambda row: row.probabilities[scheme], percent
-        ),
-    )
-
-
-COLUMNS = (
-    Column("File", "Double-click a row to open it in Inspect", 23, attrgetter("file")),
-    Column("Chain", "The author's name for the chain", 7, attrgetter("chain")),
-    Column("Domain", "Sorts by the number of domains in the chain", 10, attrgetter("domains")),
-    Column("Range", "In the file's own numbering", 13, attrgetter("first")),
-    Column("Length", "Residues in the domain", 8, attrgetter("residues"), "{:,}".format),
-    Column(
-        "Confidence", "In the chain's split into domains", 11, attrgetter("confidence"), percent
-    ),
-    *_call_columns("CATH", 0),
-    *_call_columns("SCOPe", 1),
-    *_call_columns("Your model", 2),
-)
-_FILE, _DOMAIN, _RANGE, _OWN_MODEL = 0, 2, 3, 10
-
-
-class RowsModel(QAbstractTableModel):
-    """Rows arrive at the bottom, and take their places at the next `arrange`."""
-
-    def __init__(self) -> None:
+class _Rows(QAbstractTableModel):
+    def __init__(self, columns: Sequence[Column]) -> None:
         super().__init__()
-        self.rows: list[ResultRow] = []
-        self.names: ClassNames = {}
-        self.filter = Filter()
-        self._shown: Indices = np.empty(0, dtype=np.intp)
-        self._sorting = (-1, Qt.SortOrder.AscendingOrder)
-
-    def row_at(self, position: int) -> ResultRow:
-        return self.rows[int(self._shown[position])]
-
-    def shown(self) -> list[ResultRow]:
-        return list(map(self.rows.__getitem__, self._shown.tolist()))
-
-    def clear(self) -> None:
-        self.beginResetModel()
-        self.rows, self.names, self._shown = [], {}, self._shown[:0]
-        self.endResetModel()
-
-    def extend(self, rows: list[ResultRow], names: ClassNames) -> None:
-        self.names.update(names)
-        self.rows += rows
-        passing = self.filter.apply(self.rows, len(self.rows) - len(rows))
-        if len(passing):
-            self.beginInsertRows(_ROOT, len(self._shown), len(self._shown) + len(passing) - 1)
-            self._shown = np.concatenate([self._shown, passing])
-            self.endInsertRows()
-
-    def set_filter(self, chosen: Filter) -> None:
-        self.beginResetModel()
-        self.filter = chosen
-        self._shown = self._sorted(chosen.apply(self.rows))
-        self.endResetModel()
-
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        self._sorting = (column, order)
-        self.arrange()
-
-    def arrange(self) -> None:
-        """Put the rows in order, keeping hold of the one that is selected."""
-        before, after = self._shown, self._sorted(np.sort(self._shown))
-        if np.array_equal(before, after):
-            return
-        self.layoutAboutToBeChanged.emit()
-        self._shown, position = after, np.empty(len(self.rows), dtype=np.intp)
-        position[after] = np.arange(len(after))
-        held = self.persistentIndexList()
-        moved = [self.index(int(position[before[each.row()]]), each.column()) for each in held]
-        self.changePersistentIndexList(held, moved)
-        self.layoutChanged.emit()
-
-    def _sorted(self, places: Indices) -> Indices:
-        column, order = self._sorting
-        if column < 0:
-            return places
-        rows = map(self.rows.__getitem__, places.tolist())
-        keys = sort_keys(list(map(COLUMNS[column].value, rows)))
-        rising = order == Qt.SortOrder.AscendingOrder
-        return places[np.argsort(keys if rising else -keys, kind="stable")]  # blanks come last
+        self.columns, self.table = columns, BatchTable()
+        self.rows: Indices = np.empty(0, np.intp)
 
     def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self._shown)
+        return 0 if parent.isValid() else len(self.rows)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(COLUMNS)
+        return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
-        column = COLUMNS[section]
-        alignment = _CENTRE if column.number else _LEFT
+        column = self.columns[section]
+        alignment = _CENTRE if column.is_number else _LEFT
         return {_DISPLAY: column.title, _TOOLTIP: column.tip, _ALIGNMENT: alignment}.get(role)  # type: ignore[call-overload]
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _ALIGNMENT, _FOREGROUND, _TOOLTIP):
+        if role not in _ROLES:
             return None
-        place = index.column()
+        column, row = self.columns[index.column()], int(self.rows[index.row()])
         if role == _ALIGNMENT:
-            return _CENTRE if COLUMNS[place].number else _LEFT
-        row = self.row_at(index.row())
-        text = self.text(row, place)
+            return _CENTRE if column.is_number else _LEFT
+        text = column.text(self.table, row)
         if role == _FOREGROUND:
-            return QColor(theme.colours().muted) if text == _NO_CALL else None
+            return QColor(theme.colours().muted) if text in (NO_CALL, BLANK) else None
         if role == _TOOLTIP:
-            return plain_tooltip(row.item.file if place == _FILE else row.problem or text)
+            names = self.table.names.get(text, ()) if column.field in ("cath", "scope") else ()
+            return plain_tooltip("\n".join([text or self.table.cell(row, "problem") or "", *names]))
         return text
-
-    def in_full(self, row: ResultRow) -> str:
-        """What the columns may have had to cut short."""
-        calls = [
-            f"{column.title}: {self.text(row, place)}"
-            for place, column in enumerate(COLUMNS)
-            if column.scheme is not None and row.codes[column.scheme]
-        ]
-        return "   ·   ".join(filter(None, [row.file, row.problem, row.chopping, *calls]))
-
-    def text(self, row: ResultRow, place: int) -> str:
-        column = COLUMNS[place]
-        value = column.value(row)
-        if value is None or (column.scheme is not None and not row.domain):
-            return ""
-        if place == _RANGE:
-            return row.chopping
-        if place == _DOMAIN:
-            return f"{row.domain} of {value}" if value else "none"
-        if column.scheme is not None:
-            return describe_class(self.names, column.scheme, value) or _NO_CALL
-        return (column.number or str)(value)
 
 
 class _Cells(QStyledItemDelegate):
-    """Writes a problem across its row, and drops a file's folders before it cuts its name."""
+    """Draws beads, writes a problem across its row, and drops a file's folders to fit its name."""
 
-    def __init__(self, view: "ResultsTable") -> None:
+    def __init__(self, view: QTableView, model: _Rows) -> None:
         super().__init__(view)
-        self._view = view
+        self._view, self._model = view, model
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        needed = option.fontMetrics.horizontalAdvance(option.text + "  ")
-        if index.column() == _FILE and "/" in option.text and needed > option.rect.width():
-            option.text = f"…/{option.text.rpartition('/')[2]}"
-        elif index.column() == _OWN_MODEL:  # labels of one family differ at their ends
+        column = self._model.columns[index.column()]
+        if column.field == "file":
+            if option.fontMetrics.horizontalAdvance(option.text + "  ") > option.rect.width():
+                option.text = option.text.rpartition("/")[2]
+        elif column is OWN_MODEL:  # labels of one family differ at their ends
             option.textElideMode = Qt.TextElideMode.ElideMiddle
+        elif column is ARCHITECTURE and self._cell(index, column.field):
+            option.text = ""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, is_file = self._view, index.column() == _FILE
         super().paint(painter, option, index)
-        if not is_file and (problem := view.results.row_at(index.row()).problem):
+        view, column = self._view, self._model.columns[index.column()]
+        if index.column() and (problem := self._cell(index, "problem")):
             across = QRect(option.rect)
-            across.setLeft(view.columnViewportPosition(_FILE + 1) + 4)
+            across.setLeft(view.columnViewportPosition(0) + view.columnWidth(0) + 4)
             across.setRight(view.viewport().width() - 4)
-            text = view.fontMetrics().elidedText(
-                problem, Qt.TextElideMode.ElideRight, across.width()
-            )
+            elide = Qt.TextElideMode.ElideRight
             painter.save()
             painter.setClipRect(option.rect)
             painter.setPen(theme.colours().warning)
-            painter.drawText(across, _LEFT, text)
+            painter.drawText(
+                across, _LEFT, view.fontMetrics().elidedText(problem, elide, across.width())
+            )
             painter.restore()
+        elif column is ARCHITECTURE and (architecture := self._cell(index, column.field)):
+            draw_beads(painter, option.rect, architecture)
+
+    def _cell(self, index: Index, field: str) -> Any:
+        return self._model.table.cell(int(self._model.rows[index.row()]), field)
 
 
-class ResultsTable(QTableView):
-    chosen = Signal(object)
+class RowsView(QTableView):
+    """A *row* is one of the batch's table, wherever sorting has put it."""
+
+    picked = Signal()
+    """The user moved to another row."""
+    opened = Signal(int)
     """A row was double-clicked, or Enter was pressed on it."""
 
-    def __init__(self, results: RowsModel) -> None:
+    def __init__(self, name: str, columns: Sequence[Column]) -> None:
         super().__init__()
-        self.results = results
-        self.setModel(results)
-        self.setItemDelegate(_Cells(self))
-        self.setAccessibleName("Results")
+        self._model = _Rows(columns)
+        self._given = self._model.rows
+        self._arranging = False
+        self.setModel(self._model)
+        self.setItemDelegate(_Cells(self, self._model))
+        self.setAccessibleName(name)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -247,19 +136,63 @@ class ResultsTable(QTableView):
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
-        self.setSortingEnabled(True)
-        self.show_own_model(False)
-        self.doubleClicked.connect(self._choose)
+        header.sortIndicatorChanged.connect(lambda: self.fill(self.table, self._given))
+        self.selectionModel().currentRowChanged.connect(self._announce)
+        self.doubleClicked.connect(self._open)
 
-    def show_own_model(self, shown: bool) -> None:
-        for place in range(_OWN_MODEL, len(COLUMNS)):
-            self.setColumnHidden(place, not shown)
-        self._share_width()
+    @property
+    def table(self) -> BatchTable:
+        return self._model.table
 
-    def current_row(self) -> ResultRow | None:
+    @property
+    def rows(self) -> Indices:
+        """In the order shown."""
+        return self._model.rows
+
+    @property
+    def columns(self) -> list[Column]:
+        """Those on show."""
+        return [each for at, each in enumerate(self._model.columns) if not self.isColumnHidden(at)]
+
+    @property
+    def current(self) -> int | None:
         index = self.currentIndex()
-        return self.results.row_at(index.row()) if index.isValid() else None
+        return int(self.rows[index.row()]) if index.isValid() else None
+
+    def fill(self, table: BatchTable, rows: Indices) -> None:
+        """Show rows in this order, unless the user has sorted. The current one stays so."""
+        model, header, self._given = self._model, self.horizontalHeader(), rows
+        if (section := header.sortIndicatorSection()) >= 0:
+            keys = model.columns[section].sort_keys(table, rows)
+            rising = header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
+            rows = rows[np.argsort(keys if rising else -keys, kind="stable")]  # blanks come last
+        held = None if self.current is None else _same_row(model.table, self.current, table)
+        self._arranging = True
+        model.beginResetModel()
+        model.table, model.rows = table, rows
+        model.endResetModel()
+        hidden = [not each.is_shown(table) for each in model.columns]
+        if hidden != [self.isColumnHidden(at) for at in range(len(hidden))]:
+            for at, is_hidden in enumerate(hidden):
+                self.setColumnHidden(at, is_hidden)
+            self._share_width()
+        if held is not None:
+            self.setAutoScroll(False)
+            self.choose(held)
+            self.setAutoScroll(True)
+        self._arranging = False
+
+    def choose(self, row: int) -> bool:
+        """Make a row the current one, if it is on show."""
+        places = np.flatnonzero(self.rows == row)
+        if len(places):
+            self.setCurrentIndex(self._model.index(int(places[0]), 0))
+        return bool(len(places))
+
+    def unsort(self) -> None:
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -267,27 +200,39 @@ class ResultsTable(QTableView):
             self._share_width()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        row = self.current_row()
+        row = self.current
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._choose()
-        elif event.matches(QKeySequence.StandardKey.Copy) and row:
-            line = row.domain_line or row.chain_line or format_row([row.problem])
-            QApplication.clipboard().setText(line)
+            self._open()
+        elif event.matches(QKeySequence.StandardKey.Copy) and row is not None:
+            cells = [column.text(self.table, row) for column in self.columns]
+            problem = self.table.cell(row, "problem")
+            QApplication.clipboard().setText(format_row([cells[0], problem] if problem else cells))
         else:
             super().keyPressEvent(event)
 
-    def _choose(self) -> None:
-        if row := self.current_row():
-            self.chosen.emit(row)
+    def _announce(self) -> None:
+        if not self._arranging:
+            self.picked.emit()
+
+    def _open(self) -> None:
+        if self.current is not None:
+            self.opened.emit(self.current)
 
     def _share_width(self) -> None:
         """Numbers get what they need, and names share the rest."""
-        letter = self.fontMetrics().horizontalAdvance("0")
-        visible = {at: each for at, each in enumerate(COLUMNS) if not self.isColumnHidden(at)}
-        names = {at for at, each in visible.items() if each.letters > 11}
-        fixed = sum(each.letters for at, each in visible.items() if at not in names) * letter
-        share = (self.viewport().width() - fixed) / sum(visible[at].letters for at in names)
-        for at, each in visible.items():
-            self.setColumnWidth(
-                at, int(each.letters * (max(share, letter / 2) if at in names else letter))
-            )
+        letter, columns = self.fontMetrics().horizontalAdvance("0"), self.columns
+        fixed = sum(each.letters for each in columns if not each.stretches) * letter
+        share = (self.viewport().width() - fixed) / sum(x.letters for x in columns if x.stretches)
+        share = max(share, _TIGHTEST * letter)
+        for at, each in enumerate(self._model.columns):
+            self.setColumnWidth(at, int(each.letters * (share if each.stretches else letter)))
+
+
+def _same_row(before: BatchTable, row: int, after: BatchTable) -> int | None:
+    """An edit moves the rows below it."""
+    if after.vocabularies is not before.vocabularies:
+        return None
+    same = (after["item"] == before["item"][row]) & (after["problem"] == before["problem"][row])
+    rows = np.flatnonzero(same & (after["chain"] == before["chain"][row]))
+    place = int(before.cell(row, "place") or 0)
+    return int(rows[min(place, len(rows) - 1)]) if len(rows) else None

@@ -5,21 +5,23 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QWidget
 
+from foldlens.analysis.chain import ChainAnalysis
 from foldlens.base.progress import TimeLeft
-from foldlens.base.text import counted, one_line
-from foldlens.inputs.items import Item, read_item
+from foldlens.base.text import counted
+from foldlens.batch import saved
+from foldlens.batch.table import BatchTable
+from foldlens.inputs.items import read_item
 from foldlens.inputs.listing import Given
 from foldlens.inputs.lists import parse_lines
 from foldlens.structure.reading import Structure
-from foldlens_app.gui.batch import work
 from foldlens_app.gui.batch.choices import Choices
 from foldlens_app.gui.batch.dialogs import ListDialog
 from foldlens_app.gui.batch.exporting import ExportMenu
 from foldlens_app.gui.batch.results import Results
-from foldlens_app.gui.batch.rows import ResultRow
+from foldlens_app.gui.batch.run import BatchRun
+from foldlens_app.gui.batch.saving import SaveMenu
 from foldlens_app.gui.common import widgets
 from foldlens_app.gui.common.jobs import Job
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, row, show_error
@@ -28,7 +30,7 @@ from foldlens_resources import ROOT
 
 _INPUTS = (
     "Structures, archives and lists (*.pdb *.ent *.cif *.mmcif *.bcif *.gz *.tar *.tgz *.bz2 *.xz "
-    "*.zip *.txt *.tsv *.csv *.xlsx);;All files (*)"
+    "*.zst *.zip *.txt *.tsv *.csv *.xlsx);;All files (*)"
 )
 
 
@@ -38,63 +40,83 @@ class BatchWorkspace(QWidget):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._items: list[Item] = []
-        self._unsearched: list[Given] = []
-        self._done = 0
-        self._time_left = TimeLeft()
-        self._finding, self._analysing, self._opening = Job(self), Job(self), Job(self)
-        self.choices, self.results = Choices(), Results()
-        self.exports = ExportMenu(self, self.results.model)
+        self.run, self.choices, self.results = BatchRun(self), Choices(), Results()
+        self.exports, self.saves = (
+            ExportMenu(self, self.run, self.results),
+            SaveMenu(self, self.run),
+        )
+        self._opening, self._time_left = Job(self), TimeLeft()
+        self._was_running = False
+        self._titles = {self.exports.job: "Exporting", self.saves.job: "One moment"}
+        self._titles |= {each.job: each.title for each in self.results.derived}
         self._build()
-        self._analysing.received.connect(self._receive)
-        self._analysing.finished.connect(self._rest)
-        self.exports.job.progressed.connect(self._show_export_progress)
-        self.exports.reported.connect(self.status.setText)
+        self.run.began.connect(self._begin)
+        self.run.changed.connect(self._follow_run)
+        self.run.advanced.connect(self._show_progress)
+        self.run.noted.connect(self._show_note)
+        for signal in (self.run.failed, self._opening.failed):
+            signal.connect(partial(show_error, self))
+        for job in self._titles:
+            job.busy_changed.connect(partial(self._follow_job, job))
+            job.progressed.connect(partial(self._show_job_progress, job))
+        for each in self.results.derived:
+            each.job.failed.connect(partial(show_error, self))
+        for menu in (self.exports, self.saves):
+            menu.reported.connect(self.status.setText)
         self.choices.changed.connect(self._change_settings)
-        self.results.table.chosen.connect(self._open)
-        for job in (self._finding, self._analysing):
-            job.failed.connect(self._fail)
-        self._opening.failed.connect(partial(show_error, self))
-        for job in (self._finding, self._analysing, self.exports.job):
-            job.busy_changed.connect(self._update_controls)
-        self._update_controls()
+        self.results.opened.connect(self._open)
+        self._change_settings()
 
     @property
     def busy(self) -> bool:
-        return self._finding.busy or self._analysing.busy or self.exports.job.busy
+        return any(job.busy for job in (*self.run.jobs, *self._titles))
 
     def add_paths(self, paths: Sequence[str | Path]) -> None:
-        """Analyse more files, folders, archives, lists or identifiers."""
-        self._add([Given(str(path)) for path in paths])
+        """Analyse more files, folders, archives, lists or identifiers, or open a saved batch."""
+        if len(paths) == 1 and saved.is_saved_batch(paths[0]):
+            self.saves.open_batch(Path(paths[0]))
+        else:
+            self._add([Given(str(path)) for path in paths])
 
     def add_model(self, path: str | Path) -> None:
         """Offer a model that the user trained. Results on show stay until it is chosen."""
-        self.choices.add_model(Path(path), use=not self._items)
-        if self._items and str(Path(path).absolute()) in self.exports.settings.models:
-            self._start_over()  # the rows on show came from the model that this one replaced
-            self._analyse()
+        self.choices.add_model(Path(path), use=not self.run.items)
+        if not self.run.items or str(Path(path).absolute()) in self.run.settings.models:
+            self.run.start_over(self.choices.settings())  # any rows came from the model it replaced
+
+    def take_edit(self, structure: Structure, analysis: ChainAnalysis) -> None:
+        self.run.take_edit(structure.path, analysis)
 
     def may_quit(self, retry: Callable[[], object]) -> bool:
-        if self.busy:
-            return widgets.confirm(self, "A batch is still running.", "Stop and Quit")
-        question = "The Batch table will be lost."
-        return not self.results.model.rows or widgets.confirm(self, question, "Quit")
+        if self._is_running or self.exports.job.busy:
+            if not widgets.confirm(self, "A batch is still running.", "Stop and Quit"):
+                return False
+            self._stop()
+        return self.saves.may_discard(retry)
 
     def shutdown(self) -> None:
-        for job in (self._finding, self._analysing, self._opening, self.exports.job):
+        for job in (*self.run.jobs, self._opening, self.exports.job, self.saves.job):
             job.shutdown()
+        self.results.shutdown()
+
+    @property
+    def _is_running(self) -> bool:
+        return self.run.finding.busy or self.run.analysing.busy
 
     def _build(self) -> None:
         self.stop = button("Stop", self._stop, "Finished rows are kept")
-        self.resume = button("Resume", self._analyse, "Go on with the remaining inputs", "primary")
+        self.resume = button("Resume", self.run.analyse, "Go on with the other inputs", "primary")
         self.clear = button("Clear", self._clear, "Empty the table and start a new batch")
+        self.save = widgets.menu_button("Save", self.saves)
         self.export = widgets.menu_button("Export", self.exports)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedSize(160, 6)
         self.status = PlainLabel(role="muted", squeeze=True)
         self.note = PlainLabel(role="warning", wrap=True)
         self.note.hide()
-        tools = row(*self._add_buttons(), self.choices, STRETCH, self.clear, self.export)
+        reopen = partial(button, clicked=self.saves.ask_to_open, tip="A batch that you saved")
+        keeping = self.clear, reopen("Open…"), self.save, self.export
+        tools = row(*self._add_buttons(), self.choices, STRETCH, *keeping)
         progress = row(self.stop, self.resume, self.bar, spacing=10)
         progress.addWidget(self.status, 1)
         self.status.setMinimumHeight(self.stop.sizeHint().height())
@@ -110,16 +132,15 @@ class BatchWorkspace(QWidget):
             "Every chain is split into domains, and every domain is classified in CATH and SCOPe.\n"
             "Sub-folders are searched, and PAE files are paired with their models.",
             self._add_buttons("primary"),
-            [self.example],
+            [self.example, reopen("Open a saved batch…")],
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(welcome)
         self._pages.addWidget(page)
         self.setLayout(column(self._pages))
-        find = QShortcut(QKeySequence.StandardKey.Find, self)
-        find.activated.connect(
-            partial(self.results.search.setFocus, Qt.FocusReason.ShortcutFocusReason)
-        )
+        find = partial(self.results.filters.search.setFocus, Qt.FocusReason.ShortcutFocusReason)
+        widgets.action(page, "Filter", find, "Ctrl+F")
+        widgets.action(page, "Save the Batch", self.save.showMenu, "Ctrl+S")
 
     def _add_buttons(self, first_role: str = "") -> list[QPushButton]:
         return [
@@ -148,101 +169,91 @@ class BatchWorkspace(QWidget):
     def _add_examples(self) -> None:
         self.add_paths([ROOT / "examples"])
 
-    def _add(self, requests: list[Given]) -> None:
-        if not requests:
-            return
-        if not self._items:
-            self._start_over()
-        self._unsearched += requests
-        self.status.setText("Looking for structures…")
-        self.bar.setRange(0, 0)
-        self._finding.start(
-            partial(work.find_more, self._items, list(self._unsearched)), self._found
-        )
-
-    def _found(self, items: list[Item]) -> None:
-        self._items = self.exports.items = items
-        self._unsearched = []
-        self._analyse()
-
-    def _start_over(self) -> None:
-        self._analysing.cancel()
-        self._done, self.exports.settings = 0, self.choices.settings()
-        self.results.start_over(with_own_model=len(self.exports.settings.models) > 1)
+    def _add(self, given: list[Given]) -> None:
+        if given:
+            self.run.add(given)
+            self.status.setText("Looking for structures…")
+            self.bar.setRange(0, 0)
 
     def _change_settings(self) -> None:
-        if self.choices.settings() != self.exports.settings:
-            self._start_over()
-            self._analyse()
+        if self.choices.settings() != self.run.settings:
+            self.run.start_over(self.choices.settings())
 
-    def _analyse(self) -> None:
-        self._time_left = TimeLeft()
+    def _begin(self) -> None:
         self.note.hide()
-        self._show_progress(self._done)
-        self._analysing.start(partial(work.analyse, self._items, self._done, self.exports.settings))
+        self.choices.show_settings(self.run.settings)
+        self.results.start_over()
 
-    def _receive(self, delivery: work.Delivery) -> None:
-        self._done += delivery.items
-        self.results.add(delivery.rows, delivery.names)
-        self._show_progress(self._done + delivery.ahead)
-        for note in delivery.notes:
-            self.note.setText(note)
-            self.note.show()
+    def _follow_run(self) -> None:
+        if self._is_running and not self._was_running:
+            self._time_left = TimeLeft()
+            self.note.hide()
+        elif self._was_running and not self._is_running:
+            self._rest()
+        self._was_running = self._is_running
+        self.results.show_table(self.run.table, growing=self._is_running)
         self._update_controls()
 
     def _show_progress(self, done: int) -> None:
-        total = len(self._items)
+        total = len(self.run.items)
         left = self._time_left.phrase(done / max(1, total))
         self.bar.setRange(0, total if done else 0)  # it moves while workers start
         self.bar.setValue(done)
         starting = f"Starting on {counted(total, 'input')}…"
         self.status.setText(f"Analysed {done:,} of {total:,}{left}" if done else starting)
 
-    def _show_export_progress(self, done: int, total: int) -> None:
-        if not self._analysing.busy:
-            self.bar.setRange(0, total)
-            self.bar.setValue(done)
-            self.status.setText(f"Exported {done:,} of {total:,}")
-
-    def _stop(self) -> None:
-        self._unsearched = []
-        for job in (self._finding, self._analysing, self.exports.job):
-            job.cancel()
-        self._rest()
-
-    def _fail(self, sentence: str) -> None:
-        self._unsearched = []
-        self._rest()
-        show_error(self, sentence)
-
-    def _rest(self) -> None:
-        total = len(self._items)
-        finished = f"Finished {counted(total, 'input')}."
-        state = finished if self._done == total else f"Stopped after {self._done:,} of {total:,}."
-        self.status.setText(state)
-        self.results.settle()
+    def _follow_job(self, job: Job, busy: bool) -> None:
+        if busy:
+            self._show_job_progress(job, 0, 0)
+        elif not self.busy:
+            self._rest()
         self._update_controls()
 
+    def _show_job_progress(self, job: Job, done: int, total: int) -> None:
+        if not self._is_running:
+            self.bar.setRange(0, total)
+            self.bar.setValue(done)
+            self.status.setText(self._titles[job] + (f": {done:,} of {total:,}" if total else "…"))
+
+    def _show_note(self, note: str) -> None:
+        self.note.setText(note)
+        self.note.show()
+
+    def _stop(self) -> None:
+        self.run.stop()
+        for job in self._titles.keys() - {self.saves.job}:
+            job.cancel()
+
+    def _rest(self) -> None:
+        done, total = self.run.done, len(self.run.items)
+        finished = f"Finished {counted(total, 'input')}."
+        self.status.setText(finished if done == total else f"Stopped after {done:,} of {total:,}.")
+
     def _clear(self) -> None:
-        self._items = self.exports.items = []
-        self._start_over()
-        self._stop()
+        if not self.run.has_unsaved_edits or self.saves.may_discard(self._clear):
+            self._stop()
+            self.run.clear()
 
     def _update_controls(self) -> None:
-        self._pages.setCurrentIndex(int(bool(self._items or self._unsearched)))
+        run = self.run
+        self._pages.setCurrentIndex(int(bool(run.items or run.unsearched)))
         self.stop.setVisible(self.busy)
         self.bar.setVisible(self.busy)
-        self.resume.setVisible(not self.busy and self._done < len(self._items))
-        self.export.setEnabled(bool(self.results.model.rows) and not self.exports.job.busy)
+        self.resume.setVisible(not self._is_running and run.done < len(run.items))
+        self.export.setEnabled(len(run.table) > 0 and not self.exports.job.busy)
+        self.save.setEnabled(len(run.table) > 0 and not (self.saves.job.busy or run.editing.busy))
 
-    def _open(self, chosen: ResultRow) -> None:
-        item, method = chosen.item, self.exports.settings.method or ""
+    def _open(self, table: BatchTable, chosen: int) -> None:
+        number, key = int(table["item"][chosen]), table.cell(chosen, "chain")
+        item = self.run.items[number]
+        # A problem may lie in the k that was asked for, and an edit comes before k and the method.
+        is_parsed = key is not None and key not in dict(item.domains)
+        k, method = (item.k or 0, self.run.settings.method or "") if is_parsed else (0, "")
+        place = int(table.cell(chosen, "place") or 0)
 
         def show(structure: Structure) -> None:
             keys = [chain.key for chain in structure.chains]
-            key = next((each for each in keys if one_line(each) == chosen.chain), keys[0])
-            # A problem may lie in the k that was asked for.
-            k = 0 if chosen.problem else item.k or 0
-            self.open_requested.emit(structure, key, k, method, chosen.place)
+            self.run.note_opened(structure.path, number)
+            self.open_requested.emit(structure, key if key in keys else keys[0], k, method, place)
 
-        self._opening.start(lambda report: read_item(item, progress=report), show)
+        self._opening.start(lambda report: read_item(saved.located(item), progress=report), show)
