@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from builders import helix
 from foldlens.classify.answer import CATH, Status
 from foldlens.classify.models import PAPER, load_classifier
-from foldlens.classify.novelty import Novelty
+from foldlens.classify.strangers import Novelty
 from foldlens.classify.trained import load_model, read_model
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain

@@ -18,10 +18,10 @@ from foldlens.base.files import check_size, read_file
 from foldlens.base.output import write_file
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.answer import Answer, ClassProbability, Level, Status
-from foldlens.classify.novelty import EMBEDDING_REACH, Novelty
 from foldlens.classify.predictor import Learner, Predictor, project
 from foldlens.classify.schemes import scheme_named
 from foldlens.classify.scores import Confusion
+from foldlens.classify.strangers import EMBEDDING_REACH, Novelty
 from foldlens.errors import FoldlensError
 from foldlens.features.extraction import extract
 from foldlens.features.precomputed import TABLE
