@@ -61,3 +61,14 @@ def trace_bytes(ca, b=None, header=()):
     """A C-alpha trace as a PDB file."""
     b = np.zeros(len(ca)) if b is None else b
     return pdb_bytes(header, [atom(number=i + 1, xyz=ca[i], b=b[i]) for i in range(len(ca))], "END")
+
+
+def chain_bytes(**chains):
+    """Chains' C-alphas as a PDB file, each under the name that it is given here."""
+    return pdb_bytes(
+        [
+            atom("CA", each.residue_names[row], each.numbers[row], xyz, chain=name, code=code)
+            for name, each in chains.items()
+            for row, (xyz, code) in enumerate(zip(each.ca, each.insertion_codes, strict=True))
+        ]
+    )

@@ -11,13 +11,14 @@ from Bio import AlignIO
 from scipy.spatial.transform import Rotation
 
 import foldlens
-from builders import atom, pdb_bytes
+from builders import chain_bytes
 from foldlens.analysis.chain import ChainAnalysis
 from foldlens.analysis.comparison import compare_structures
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
+from foldlens.structure.reading import read_structure
 from foldlens_app.cli.main import main
 
 CHOPPING = "22-163,164-333"
@@ -26,14 +27,7 @@ ELSEWHERE = Rotation.from_rotvec([1, 2, -0.5])
 
 
 def write(path, **chains):
-    lines = [
-        atom(
-            "CA", chain.residue_names[row], chain.numbers[row], chain.ca[row], chain=name, code=code
-        )
-        for name, chain in chains.items()
-        for row, code in enumerate(chain.insertion_codes)
-    ]
-    path.write_bytes(pdb_bytes(lines))
+    path.write_bytes(chain_bytes(**chains))
     return path
 
 
@@ -117,7 +111,8 @@ def test_domains_pair_by_shape_in_any_order_and_the_rest_are_listed(
     protease = foldlens.read(examples / "enzymes" / "1A0J_A.pdb.gz").chain()
     swapped = malate.take(np.r_[153 : len(malate), 0:153])
     swapped = replace(swapped, numbers=np.arange(len(swapped)), insertion_codes=[""] * len(swapped))
-    other = split(write(tmp_path / "other.pdb", A=swapped, B=protease), "0-173,174-326", "A")
+    path = write(tmp_path / "other.pdb", A=swapped, B=protease)
+    other = split(read_structure(path, literal=True), "0-173,174-326", "A")
     other.chains["B"] = foldlens.analyse(other.structure, "B", k=1, model=None).chains["B"]
     found = foldlens.compare(split(enzyme, CHOPPING), other)
     assert [(x.query.name, x.target.name) for x in found.pairs] == [("D1", "D2"), ("D2", "D1")]

@@ -55,7 +55,7 @@ def choose_pairs(corpus, split, count):
 
 
 def trace(corpus, row):
-    chain = read_structure(corpus / row["file"]).chain(row["chain"])
+    chain = read_structure(corpus / row["file"], literal=True).chain(row["chain"])
     return chain.ca[parse_chopping(row["chopping"], chain).rows(0)]
 
 

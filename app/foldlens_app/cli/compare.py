@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from foldlens.analysis.chain import WHOLE
@@ -11,7 +12,7 @@ from foldlens.base.output import write_file
 from foldlens.domains.methods import METHODS
 from foldlens.errors import FoldlensError
 from foldlens.export import comparison as exports
-from foldlens.inputs.items import Item, protect_items, read_item
+from foldlens.inputs.items import Item, Reading, protect_items, read_item
 from foldlens.inputs.listing import find_items
 from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli import options
@@ -24,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("target", metavar="B", help="the structure to lay on it")
     add("--chain", metavar="C", help="only this chain of A (default: every chain)")
     add("--target-chain", metavar="C", help="only this chain of B (default: every chain)")
+    for flag, name in (("--ensemble-model", "A"), ("--target-ensemble-model", "B")):
+        about = f"of {name}, if it is an NMR ensemble or a trajectory (default: 1)"
+        add(flag, type=options.at_least_one, default=1, metavar="N", help=about)
     split = parser.add_mutually_exclusive_group().add_argument
     split("-k", type=options.at_least_one, metavar="N", help="this many domains in each chain")
     split("--whole", action="store_true", help="take each chain as one domain")
@@ -60,7 +64,10 @@ def run(args: argparse.Namespace) -> int:
             exports.format_of(path, forms[path])
     except FoldlensError as error:
         args.bad_usage(str(error))
-    items = [_one_item(text, args) for text in (args.query, args.target)]
+    items = [
+        _one_item(args.query, args.ensemble_model, args),
+        _one_item(args.target, args.target_ensemble_model, args),
+    ]
     for path in outputs:
         protect_items(path, items)
         check_output(path, (), args.overwrite, coordinates=path == args.superposed)
@@ -81,11 +88,11 @@ def run(args: argparse.Namespace) -> int:
     return 1 if problems else 0
 
 
-def _one_item(text: str, args: argparse.Namespace) -> Item:
+def _one_item(text: str, model: int, args: argparse.Namespace) -> Item:
     item, *more = find_items([text])
     if more:
         args.bad_usage(f"{text} holds several structures: name one of them")
-    return item
+    return replace(item, reading=Reading(model - 1))
 
 
 def _write(comparison: Comparison, args: argparse.Namespace) -> None:

@@ -95,7 +95,7 @@ def _files_for(hit: Neighbour, root: Path) -> Iterator[Path]:
 
 
 def _cut_out(hit: Neighbour, path: Path, sequence: str) -> HitCoordinates:
-    structure = read_structure(path)
+    structure = read_structure(path, literal=True)
     named = [each for each in structure.chains if each.name == hit.chain]
     # A file of one domain often leaves its chain unnamed.
     for chain in named or (structure.chains if len(structure.chains) == 1 else ()):

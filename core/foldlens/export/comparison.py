@@ -38,6 +38,7 @@ RESIDUE_COLUMNS = (
 )
 COORDINATE_FORMATS = (Format.MMCIF, Format.PDB)
 ALIGNMENT_FORMATS = (Format.FASTA, Format.TSV)
+_WIDTH = 60  # columns of an alignment
 
 
 def comparison_table(comparison: Comparison, unpaired: bool = False) -> str:
@@ -113,6 +114,19 @@ def export_alignment(comparison: Comparison, path: str | Path, overwrite: bool =
     _write(path, text.encode(errors="replace"))
 
 
+def export_pair(
+    titles: Sequence[str],
+    sequences: Sequence[str],
+    pairs: Indices,
+    query: Structure,
+    path: str | Path,
+    overwrite: bool = False,
+) -> None:
+    """A domain's alignment with a hit, as aligned FASTA."""
+    _checked(path, [Format.FASTA], [query], overwrite)
+    _write(path, "".join(aligned_fasta(titles, sequences, pairs)).encode(errors="replace"))
+
+
 def _residue_rows(comparison: Comparison, chains: ChainPair) -> Iterator[list[object]]:
     def cells(chain: Chain, row: int) -> list[object]:
         return [chain.name, chain.label(row), chain.sequence[row]]
@@ -139,9 +153,37 @@ def aligned_fasta(titles: Sequence[str], sequences: Sequence[str], pairs: Indice
     """Two records of equal length."""
     columns = with_gaps(pairs, (len(sequences[0]), len(sequences[1])))
     for title, sequence, rows in zip(titles, sequences, columns.T.tolist(), strict=True):
-        letters = "".join("-" if row == GAP else sequence[row] for row in rows)
-        lines = textwrap.wrap(letters, 60, break_on_hyphens=False)
+        lines = textwrap.wrap(_gapped(sequence, rows), _WIDTH, break_on_hyphens=False)
         yield "\n".join([f">{ascii_word(title.removesuffix('_'))}", *lines, ""])
+
+
+def alignment_text(titles: Sequence[str], query: Chain, target: Chain | str, pairs: Indices) -> str:
+    """For reading: blocks of 60 columns, each line with the label of its first residue.
+
+    A target that is only a sequence is counted from 1.
+    """
+    sequences = query.sequence, target if isinstance(target, str) else target.sequence
+    counted = [str(row + 1) for row in range(len(sequences[1]))]
+    labels = query.labels, counted if isinstance(target, str) else target.labels
+    columns, width, lines = with_gaps(pairs, (len(query), len(counted))), max(map(len, titles)), []
+    for start in range(0, len(columns), _WIDTH):
+        block = columns[start : start + _WIDTH].T.tolist()
+        ours, theirs = map(_gapped, sequences, block)
+        firsts = [
+            next((each[row] for row in rows if row != GAP), "")
+            for each, rows in zip(labels, block, strict=True)
+        ]
+        marks = "".join(
+            " " if "-" in (a, b) else "|" if a == b != "X" else "·"
+            for a, b in zip(ours, theirs, strict=True)
+        )
+        parts = (titles[0], firsts[0], ours), ("", "", marks), (titles[1], firsts[1], theirs)
+        lines += [*(f"{title:{width}} {first:>6} {text}" for title, first, text in parts), ""]
+    return "\n".join(lines)
+
+
+def _gapped(sequence: str, rows: Sequence[int]) -> str:
+    return "".join("-" if row == GAP else sequence[row] for row in rows)
 
 
 def export_superposed(

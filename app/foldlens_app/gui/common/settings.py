@@ -28,6 +28,8 @@ class Settings:
     theme = _Setting("theme", "System")
     geometry = _Setting("geometry", QByteArray())
     last_folder = _Setting("last_folder", "")
+    structure_folder = _Setting("structure_folder", "")
+    """Where hits' coordinates are looked for."""
     recent = _Setting[tuple[str, ...]]("inspect/recent", ())
     models = _Setting[tuple[str, ...]]("inspect/models", ())
     """The user's classifiers that have a tab in Inspect."""

@@ -24,6 +24,7 @@ from foldlens_app.gui.inspect.views.contacts.panel import ContactPanel
 from foldlens_app.gui.inspect.views.domains.class_panel import ClassPanel
 from foldlens_app.gui.inspect.views.domains.panel import DomainPanel
 from foldlens_app.gui.inspect.views.file_list import FileList
+from foldlens_app.gui.inspect.views.matches.parts import Matching
 from foldlens_app.gui.inspect.views.sequence.track import SequencePanel
 from foldlens_app.gui.inspect.views.structure.panel import StructurePanel
 
@@ -47,17 +48,19 @@ class Panels(QSplitter):
         self.finding = ContactFinding(state)
         declare_corrections(actions, state, analysing, self.editing)
         declare_appearance(actions, state)
+        self.matching = Matching(state, actions, host)
 
         self.files = FileList(state, actions, opening)
         self.domains = DomainPanel(state, actions, analysing, self.editing)
         self.structure = StructurePanel(state, actions, self.cartoons)
         self.sequence = SequencePanel(state, actions)
         self.models = Models(state, host)
-        self.classes = ClassPanel(state, self.models)
+        self.classes = ClassPanel(state, self.models, self.matching.hits)
         self.contacts = ContactPanel(state, self.finding)
         self.lists = QTabWidget(usesScrollButtons=False, documentMode=True)
         """The domains, and whatever else is listed for a chain."""
         self.lists.addTab(self.domains, "Domains")
+        self.matching.place_in(self.lists, self.sequence)
         self.lists.setCornerWidget(self.domains.origin)
 
         self.pictures = Pictures(state, actions, self.structure.picture, host)
@@ -70,6 +73,7 @@ class Panels(QSplitter):
             }
         )
         self.jobs: dict[Job, str] = {
+            **self.matching.jobs,
             self.exporting.job: "Exporting",
             self.editing.job: "Comparing",
             self.models.job: "Loading the model",

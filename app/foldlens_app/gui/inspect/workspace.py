@@ -144,6 +144,7 @@ class InspectWorkspace(QWidget):
             self.panels.save_layout()
             self.panels.exporting.job.shutdown()
             self.panels.pictures.job.shutdown()
+            self.panels.matching.shutdown()
         for job in (self._loading, self._warming, *self.activity.jobs):
             job.shutdown(wait=False)
 

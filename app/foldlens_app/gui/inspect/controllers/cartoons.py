@@ -1,7 +1,6 @@
 """Preparing the atoms that the 3D view draws, in the background and only once it needs them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
@@ -51,6 +50,6 @@ def _text(drawn: Drawn) -> viewer_text.Context:
     if isinstance(drawn, Structure):
         return viewer_text.context(drawn)
     # An overlay is drawn from its C-alphas alone, which are all that a library holds.
-    chain = drawn if isinstance(drawn, Chain) else replace(drawn.chain, ca=drawn.ca, origin=None)
+    chain = drawn if isinstance(drawn, Chain) else drawn.chain
     secondary, small = "".join(secondary_structure(chain)), len(chain) <= _MOST_WITH_SIDE_CHAINS
     return viewer_text.Context(viewer_text.chain_text(chain, secondary, small), ())

@@ -135,7 +135,8 @@ class Editing(QObject):
                 self._state.apply("Copy Domains", {target: _by_hand(target, carried.partition)})
                 self._state.show(document, target.chain.key)
                 self._state.tell(
-                    f"Copied by aligning {counted(carried.aligned, 'residue')}, "
+                    f"Copied by aligning {counted(carried.aligned, 'residue')} in "
+                    f"{'structure' if carried.by_structure else 'sequence'}, "
                     f"{carried.identity:.0%} identical."
                 )
 

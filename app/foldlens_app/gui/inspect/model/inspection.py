@@ -25,7 +25,7 @@ from foldlens_app.gui.inspect.model.contacts import Contacts
 from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdicts
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.history import Step
-from foldlens_app.gui.inspect.model.overlay import Overlay
+from foldlens_app.gui.inspect.model.overlay import Match, Overlay
 
 _SIZEABLE = 50  # residues
 _NOWHERE: Indices = np.empty(0, dtype=np.intp)
@@ -71,7 +71,10 @@ class Inspection(QObject):
         self.hover: tuple[int, ...] = ()
         """No site, one, or the pair under the pointer in a map."""
         self.focuses_domain = False
+        self.match: Match | None = None
         self.overlay: Overlay | None = None
+        self.match_colouring = ""
+        """Stands in for the chosen colouring until the match goes, or the user chooses anew."""
         self.contacts = Contacts()
         self.models: tuple[str, ...] = (BUILT_IN,)
         self.source = (BUILT_IN, CATH)
@@ -347,14 +350,16 @@ class Inspection(QObject):
         self.focuses_domain, self._spotlight = False, chosen if len(chosen) else None
         self._announce(self.focus_changed)
 
-    def show_overlay(self, overlay: Overlay | None) -> None:
-        self.overlay = overlay
+    def show_match(self, match: Match | None, overlay: Overlay | None, colouring: str = "") -> None:
+        self.match, self.overlay, self.match_colouring = match, overlay, colouring
         self._announce(self.overlay_changed)
 
     def restyle(self, **fields: Any) -> None:
         """Change the shown file's Appearance. A session keeps it, but it is no edit."""
         if self.document is not None:
             self.document.appearance = replace(self.appearance, **fields)
+            if "colouring" in fields:
+                self.match_colouring = ""
             if "palette" in fields:
                 self._map = None
                 self._announce(self.domains_changed, self.draft_changed, self.appearance_changed)
@@ -378,7 +383,8 @@ class Inspection(QObject):
             return []
         if document is None or self.work not in document.works.values():
             self.selection, self.hover, self._anchor = _NOWHERE, (), 0
-            self.focuses_domain, self._spotlight, self.overlay = False, None, None
+            self.focuses_domain, self._spotlight = False, None
+            self.match, self.overlay, self.match_colouring = None, None, ""
             self.contacts = Contacts(self.contacts.heavy_atoms, self.contacts.cutoff)
             signals = [self.structure_changed, self.appearance_changed, self.overlay_changed]
             signals += [self.contacts_changed, self.focus_changed]

@@ -1,14 +1,11 @@
-"""One answer as bars: the classes at each level, then the nearest known domains."""
+"""One answer as bars: the classes at each level."""
 
 from dataclasses import dataclass
-from urllib.parse import quote
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl
+from PySide6.QtCore import QEvent, QPointF, QRectF
 from PySide6.QtGui import (
-    QDesktopServices,
     QFontMetrics,
     QHelpEvent,
-    QMouseEvent,
     QPainter,
     QPaintEvent,
 )
@@ -16,7 +13,6 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from foldlens.base.text import percent
 from foldlens.classify.answer import Answer, Level
-from foldlens.classify.schemes import scheme_named
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded, resized
@@ -30,19 +26,18 @@ _MOST_CLASSES_OF_ONE_LEVEL = 8
 
 @dataclass(frozen=True)
 class Line:
-    """A heading, a bar (which has a probability) or a link (which has an address)."""
+    """A heading, or a bar, which has a probability."""
 
     text: str
     code: str = ""
     figure: str = ""
     probability: float | None = None
     trusted: bool = False
-    address: str = ""
     tip: str = ""
 
     @property
     def is_heading(self) -> bool:
-        return self.probability is None and not self.code
+        return self.probability is None
 
 
 class AnswerChart(QWidget):
@@ -50,7 +45,6 @@ class AnswerChart(QWidget):
         super().__init__()
         self.lines: list[Line] = []
         self._colour = ""
-        self.setMouseTracking(True)
 
     def show_answer(self, answer: Answer | None, colour: str) -> None:
         self.lines, self._colour = _lines(answer) if answer else [], colour
@@ -64,10 +58,7 @@ class AnswerChart(QWidget):
         boxes: list[QRectF] = []
         top, height = 0.0, self.fontMetrics().height()
         for line in self.lines:
-            if line.is_heading:
-                above, padding = 7 if line.figure else 3, 0
-            else:
-                above, padding = (0, 3) if line.probability is None else (1, 4)
+            above, padding = (3, 0) if line.is_heading else (1, 4)
             boxes.append(QRectF(0, top + above, self.width(), height + padding))
             top = boxes[-1].bottom()
         return boxes
@@ -83,34 +74,17 @@ class AnswerChart(QWidget):
                 if line.is_heading:
                     painter.setFont(small)
                     draw_text(painter, box, line.text, colours.muted)
-                    draw_text(painter, box, line.figure, colours.muted, RIGHT)
                     continue
-                if line.probability is not None:
-                    self._draw_bar(painter, words, line)
-                    words.adjust(6, 0, -3, 0)
+                self._draw_bar(painter, words, line)
+                words.adjust(6, 0, -3, 0)
                 painter.setFont(resized(self.font(), 1, bold=line.trusted))
                 draw_text(painter, box, line.figure, colours.text, RIGHT)
-                if line.probability is None:
-                    ink = colours.accent if line.address else colours.text
-                    draw_text(painter, words, line.code, ink)
-                    taken = max(map(metrics.horizontalAdvance, (line.code, "1ABCD000"))) + 8
-                    draw_text(painter, words.adjusted(taken, 0, 0, 0), line.text, colours.text)
-                    continue
                 code = line.code if line.text != line.code else ""
                 taken = QFontMetrics(small).horizontalAdvance(code) + 6
                 ink = colours.text if line.code else colours.muted
                 draw_text(painter, words.adjusted(0, 0, -taken, 0), line.text, ink)
                 painter.setFont(small)
                 draw_text(painter, words, code, colours.muted, RIGHT)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        line, shapes = self._line_at(event.position()), Qt.CursorShape
-        self.setCursor(shapes.PointingHandCursor if line and line.address else shapes.ArrowCursor)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        line = self._line_at(event.position())
-        if line and line.address and event.button() == Qt.MouseButton.LeftButton:
-            QDesktopServices.openUrl(QUrl(line.address))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
@@ -139,15 +113,6 @@ def _lines(answer: Answer) -> list[Line]:
     called = answer.call.code if answer.call else None
     for level in answer.levels:
         lines += [Line(level.name.capitalize()), *_bars(level, most, called, other)]
-    if answer.neighbours:
-        tip = "How alike the two structures are when aligned, from 0 to 1"
-        lines.append(Line("Nearest known domains", figure="similarity", tip=tip))
-    for each in answer.neighbours:
-        scheme = None if each.identifier.startswith("AF-") else scheme_named(answer.scheme)
-        address = scheme.page + quote(each.identifier, safe="") if scheme else ""
-        text = each.familiar or each.name
-        tip = f"{text}\n{each.code}  {each.name}\n{address}".strip()
-        lines.append(Line(text, each.identifier, f"{each.score:.2f}", address=address, tip=tip))
     return lines
 
 

@@ -33,7 +33,7 @@ _MEANING_OF_OTHERS = "This model knows only the classes that it was trained on."
 
 
 class ClassPanel(QFrame):
-    def __init__(self, inspection: Inspection, models: Models) -> None:
+    def __init__(self, inspection: Inspection, models: Models, hits: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._state, self._models = inspection, models
@@ -50,9 +50,8 @@ class ClassPanel(QFrame):
         self.chart = AnswerChart()
         page = QWidget()
         texts = column(self.subject, self.headline, self.official, self.sentence, spacing=2)
-        page.setLayout(
-            column(texts, row(self.fix, STRETCH), self.chart, STRETCH, margin=4, spacing=5)
-        )
+        parts = (texts, row(self.fix, STRETCH), self.chart, hits, STRETCH)
+        page.setLayout(column(*parts, margin=4, spacing=5))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(page)

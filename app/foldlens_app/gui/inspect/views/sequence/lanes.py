@@ -25,6 +25,13 @@ from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.colouring import DIFFERENCE_COLOUR, by_plddt
 from foldlens_app.gui.inspect.model.inspection import Inspection
+from foldlens_app.gui.inspect.views.sequence.match_lanes import (
+    ALIGNED,
+    DEVIATION,
+    draw_aligned,
+    draw_deviations,
+    match_lanes,
+)
 from foldlens_app.gui.inspect.views.sequence.scale import TrackScale, round_step
 
 NUMBERS, SEQUENCE, SECONDARY = "", "Sequence", "Structure"
@@ -58,6 +65,7 @@ def lay_out(state: Inspection, line_height: int) -> dict[str, Lane]:
     elif state.document and state.document.structure.b_column is BColumn.B_FACTOR:
         names.append(B_FACTOR)
     names += [DOMAINS, REFERENCE] if state.work and state.work.reference else [DOMAINS]
+    names += match_lanes(state)
     lanes, top = {}, 0.0
     for name in names:
         lanes[name] = Lane(top, round(line_height * _LINES_HIGH.get(name, _PROFILE_LINES_HIGH)))
@@ -95,6 +103,7 @@ class TrackPainter:
         self._profile()
         self._domains()
         self._reference()
+        self._match()
         self._selection()
 
     def _runs(self, values: np.ndarray) -> list[tuple[int, int]]:
@@ -263,6 +272,13 @@ class TrackPainter:
         for first, last in wording.runs(np.flatnonzero(theirs != partition.domain_of)):
             box = Lane(lane.top - 1, 4).box(*self._scale.extent(first, last))
             self._painter.fillRect(box, DIFFERENCE_COLOUR)
+
+    def _match(self) -> None:
+        canvas = self._painter, self._state, self._scale
+        if ALIGNED in self._lanes and self._state.match:
+            draw_aligned(*canvas, self._lanes[ALIGNED], self._scale.step >= _NARROWEST_LETTER)
+        if DEVIATION in self._lanes and self._state.overlay:
+            draw_deviations(*canvas, self._lanes[DEVIATION])
 
     def _selection(self) -> None:
         top = self._lanes[SEQUENCE].top

@@ -50,12 +50,14 @@ class SequenceTrack(QWidget):
         self.setAccessibleName("Sequence track")
         inspection.chain_changed.connect(self._load)
         inspection.domains_changed.connect(self._lay_out)
+        inspection.overlay_changed.connect(self._lay_out)
         inspection.selection_changed.connect(self._reveal_selection)
         for signal in (
             inspection.draft_changed,
             inspection.domain_chosen,
             inspection.hover_changed,
             inspection.verdicts_changed,
+            inspection.overlay_changed,
         ):
             signal.connect(self.update)
 
@@ -132,6 +134,8 @@ class SequenceTrack(QWidget):
             text = wording.gap_details(gap)
         else:
             text, rows = wording.residue_name(work.chain, scale.row_at(x)), [scale.row_at(x)]
+            if self._state.match is not None:
+                text += self._state.match.partner_of(work.sites.start + rows[0])
         self._remark = (x, text) if x >= scale.left - _GRIP else None
         self._state.point_at(*self._state.sites_of(rows if self._remark else []).tolist())
         shapes = Qt.CursorShape
@@ -266,10 +270,15 @@ class SequencePanel(QFrame):
         )
         tools.insertWidget(1, self._bar, 1)
         tools.setStretch(0, 2)
-        self.setLayout(column(track, tools, margin=5, spacing=0))
+        self._layout = column(track, tools, margin=5, spacing=0)
+        self.setLayout(self._layout)
         track.scrolled.connect(self._follow_scale)
         inspection.selection_changed.connect(self._describe)
         inspection.domains_changed.connect(self._describe)
+
+    def add_below(self, widget: QWidget) -> None:
+        """Straight under the track's last lane."""
+        self._layout.insertWidget(1, widget)
 
     def _describe(self) -> None:
         state = self._state

@@ -106,6 +106,7 @@ class StructurePanel(QFrame):
             PlainLabel(" Colour ", "muted"),
             self.colour_by,
             STRETCH,
+            actions.button("compare_structure", "Compare", "flat"),
             show,
             network,
             labels,

@@ -34,6 +34,8 @@ class Picks(QObject):
         if document is None:
             return Hover(sites=[], text="")
         text = " – ".join(wording.site_name(document, site) for site in sites)
+        if self._state.match is not None and len(sites) == 1:
+            text += self._state.match.partner_of(sites[0])
         partners = np.flatnonzero(np.isin(overlay.partners, sites)).tolist() if overlay else []
         marked = [*sites, *(len(document.ca) + row for row in partners)]
         return Hover(sites=marked, text=self._stranger(self._pointed) or text)
@@ -47,10 +49,10 @@ class Picks(QObject):
         return pick if 0 <= pick < size else NOTHING
 
     def _stranger(self, pick: int) -> str:
-        """The name of what has no site: a ligand, a nucleotide or a residue of an overlay."""
+        """The name of what has no site: a ligand, a nucleotide or an overlay's lone residue."""
         document, overlay = self._state.document, self._state.overlay
         if document and overlay and 0 <= (row := pick - len(document.ca)) < len(overlay.chain):
-            return f"{overlay.name}, {wording.residue_name(overlay.chain, row)}"
+            return overlay.match.residue(row) if overlay.partners[row] < 0 else ""
         context = self._cartoons.texts.get(document.structure) if document else None
         known = context and 0 <= FIRST_LIGAND - pick < len(context.labels)
         return context.labels[FIRST_LIGAND - pick] if context and known else ""

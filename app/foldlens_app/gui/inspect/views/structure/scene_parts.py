@@ -97,15 +97,15 @@ def paint(
     """Without `marks`, the selection is left out."""
     palette, index = [*colouring.palette, OVERLAY_COLOUR], colouring.index
     if state.overlay is not None:
-        partners = state.overlay.partners
-        paired = (partners >= 0) & (chosen(state) is ColourBy.DEVIATION)
-        index = np.append(index, np.where(paired, index[partners], len(palette) - 1))
+        index = np.append(index, np.full(len(state.overlay.chain), len(palette) - 1))
     index = index + len(palette) * (shape == THIN)
     palette += [blend(colour, look["background"], _FADE) for colour in palette]
     shape, selection = shape.copy(), state.selection[: None if marks else 0]
     loose = np.flatnonzero(_disordered(state, document))
     shape[loose] = np.maximum(shape[loose], THIN)
     index[selection] = len(palette)
+    if state.overlay is not None:
+        index[len(document.ca) :][np.isin(state.overlay.partners, selection)] = len(palette)
     return Paint(
         palette=[*palette, look["selection"]],
         index=index,

@@ -1,0 +1,1 @@
+"""Hits, and a second structure laid on the first."""
