@@ -40,6 +40,7 @@ class Actions(QObject):
         self.menus = {name: QMenu(text, host) for name, text in MENUS.items()}
         self._groups: dict[str, list[tuple[bool, tuple[Action, ...]]]] = defaultdict(list)
         self._made: dict[str, tuple[Action, QAction, bool]] = {}
+        self._shown: dict[str, tuple[bool, bool, str]] = {}
 
     def __getitem__(self, name: str) -> QAction:
         return self._made[name][1]
@@ -62,11 +63,18 @@ class Actions(QObject):
 
     def refresh(self) -> None:
         available = self._available()
-        for each, made, always in self._made.values():
-            made.setEnabled((always or available) and bool(each.enabled()))
-            if always or available:
-                made.setChecked(each.checked is not None and each.checked())
-                made.setText(each.caption() if each.caption else each.text)
+        for name, (each, made, always) in self._made.items():
+            live = always or available
+            enabled, checked = (
+                live and bool(each.enabled()),
+                bool(live and each.checked and each.checked()),
+            )
+            text = each.caption() if live and each.caption else each.text
+            if self._shown.get(name) != (enabled, checked, text):  # calls into Qt are the dear part
+                self._shown[name] = enabled, checked, text
+                made.setEnabled(enabled)
+                made.setChecked(checked)
+                made.setText(text)
 
     def close_submenus(self) -> None:
         """For when what they list is out of date."""
@@ -109,7 +117,8 @@ class Actions(QObject):
     def _run(self, each: Action) -> None:
         assert each.run is not None
         each.run()
-        self.refresh()  # Qt has ticked it, whatever came of it
+        del self._shown[each.name]  # Qt has ticked it, whatever came of it
+        self.refresh()
 
     def _fill(self, name: str) -> None:
         menu = self.menus.get(name)

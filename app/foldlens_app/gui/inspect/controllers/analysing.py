@@ -212,11 +212,11 @@ class Analysing(QObject):
         work = self._state.work
         if work and work.decision and work.decision.is_parsed:
             self._methods[work] = work.decision.method
-        self._next()
         if not self.opening.busy and any(each.awaits_first for each in self._works()):
             self._start_structure()  # undo has gone back to before a session's domains
         if not self.classifying.busy or (work and self._unclassified([work])):
             self._classify()
+        self._next()
 
     def _works(self) -> list[ChainWork]:
         """The shown chain first."""

@@ -24,7 +24,8 @@ class Activity(QWidget):
         policy = self.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.setSizePolicy(policy)
-        self._soon = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._progress = (0, 0)
+        self._soon = QTimer(self, interval=_PATIENCE_MS)
         self._soon.timeout.connect(self._reveal)
         self.hide()
 
@@ -44,17 +45,19 @@ class Activity(QWidget):
             self.hide()
             return
         self._label.setText(f"{self.jobs[job]}…")
-        self._bar.setRange(0, 0)
+        self._progress = (0, 0)
         if not self._soon.isActive():
             self._soon.start()
 
     def _reveal(self) -> None:
+        """On a timer, as a progress bar repaints the window whenever it is set."""
+        self._bar.setRange(0, self._progress[1])
+        self._bar.setValue(self._progress[0])
         self.setVisible(self.running is not None)
 
     def _advance(self, job: Job, done: int, total: int) -> None:
         if job is self.running and done:
-            self._bar.setRange(0, total)
-            self._bar.setValue(done)
+            self._progress = (done, total)
 
     def _cancel(self) -> None:
         if job := self.running:

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeView
 from foldlens.base.text import counted, percent
 from foldlens.domains.partition import UNASSIGNED
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.common.drawing import LEFT, RIGHT, resized, swatch
+from foldlens_app.gui.common.drawing import RIGHT, resized, swatch
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect.controllers.editing import Editing
 from foldlens_app.gui.inspect.model import wording
@@ -41,6 +41,8 @@ class _Lines(QAbstractTableModel):
         self._state, self._editing, self._view = inspection, editing, view
         self.lines: list[tuple[ChainWork, int]] = []
         self.notes: dict[ChainWork, str] = {}
+        self.cells: dict[tuple[int, int], dict[int, Any]] = {}
+        """By role, for those that have been drawn since the last change."""
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.lines)
@@ -63,48 +65,46 @@ class _Lines(QAbstractTableModel):
         return True
 
     def data(self, index: Index, role: int = 0) -> Any:
-        (work, domain), column = self.lines[index.row()], index.column()
-        partition = self._state.domain_map.partitions.get(work)
+        place = index.row(), index.column()
+        if place not in self.cells:
+            self.cells[place] = self._cell(*self.lines[place[0]], place[1])
+        return self.cells[place].get(role)
+
+    def _cell(self, work: ChainWork, domain: int, column: int) -> dict[int, Any]:
+        partition, muted = (
+            self._state.domain_map.partitions.get(work),
+            QColor(theme.colours().muted),
+        )
         if partition is None or domain >= partition.count:  # Qt may ask between two refreshes
-            return None
+            return {}
+        cell: dict[int, Any] = {}
         if domain == UNASSIGNED:
-            return self._heading(work, role) if column == NAME else None
-        if role == Role.TextAlignmentRole:
-            return RIGHT if column == PROBABILITY else LEFT
-        if role == Role.DecorationRole and column == NAME:
-            return swatch(self._state.domain_map.palettes[work][domain])
-        if role == Role.ForegroundRole and column in (PROBABILITY, RESIDUES):
-            return QColor(theme.colours().muted)
-        if role not in (Role.DisplayRole, Role.EditRole, Role.ToolTipRole):
-            return None
-        rows = partition.rows(domain)
-        if column == NAME:
+            title = wording.chain_title(work.chain)
+            text = self.notes.get(work, title) if column == NAME else ""
+            tip = f"{title}\n{counted(len(work.chain), 'residue')}\n{work.failure}".strip()
+            bold = resized(self._view.font(), 1, bold=True)
+            cell = {Role.ForegroundRole: muted} if work in self.notes else {Role.FontRole: bold}
+        elif column == NAME:
             text = partition.name(domain)
             tip = f"{text}\nDouble-click to rename. Click the colour to change it."
+            cell[Role.DecorationRole] = swatch(self._state.domain_map.palettes[work][domain])
         elif column == RESIDUES:
             text = wording.ranges(work.chain, partition.segments(domain))
-            tip = f"{counted(len(rows), 'residue')}: {text}"
-        elif (words := words_for(self._state, rows, work)) is None:
+            tip = f"{counted(len(partition.rows(domain)), 'residue')}: {text}"
+            cell[Role.ForegroundRole] = muted
+        elif (words := words_for(self._state, partition.rows(domain), work)) is None:
             text, tip = "" if column == PROBABILITY else "…", ""
         else:
             text = words.headline
             tip = "\n".join(filter(None, (text, words.official, words.sentence)))
             if column == PROBABILITY:
                 text = percent(words.call.probability) if words.call else ""
-        return plain_tooltip(tip) if role == Role.ToolTipRole else text
-
-    def _heading(self, work: ChainWork, role: int) -> Any:
-        title = wording.chain_title(work.chain)
-        if role == Role.DisplayRole:
-            return self.notes.get(work, title)
-        if role == Role.ToolTipRole:
-            return plain_tooltip(
-                f"{title}\n{counted(len(work.chain), 'residue')}\n{work.failure}".strip()
-            )
-        if role == Role.ForegroundRole and work in self.notes:
-            return QColor(theme.colours().muted)
-        bold = role == Role.FontRole and work not in self.notes
-        return resized(self._view.font(), 1, bold=True) if bold else None
+                cell[Role.TextAlignmentRole] = RIGHT
+        return cell | {
+            Role.DisplayRole: text,
+            Role.EditRole: text,
+            Role.ToolTipRole: plain_tooltip(tip),
+        }
 
 
 class DomainTable(QTreeView):
@@ -133,8 +133,8 @@ class DomainTable(QTreeView):
         self.customContextMenuRequested.connect(self._ask_for_menu)
         inspection.draft_changed.connect(self._fill)
         inspection.domain_chosen.connect(self._follow_choice)
-        inspection.verdicts_changed.connect(self.viewport().update)
-        inspection.verdicts_changed.connect(self.header().viewport().update)
+        inspection.verdicts_changed.connect(self._redraw)
+        theme.changed.connect(self._redraw)
 
     def start_renaming(self) -> None:
         self.setColumnWidth(NAME, self.width() // 2)
@@ -171,7 +171,7 @@ class DomainTable(QTreeView):
         if lines != model.lines:
             scrolled = self.verticalScrollBar().value()
             model.beginResetModel()
-            model.lines = lines
+            model.lines, model.cells = lines, {}
             model.endResetModel()
             for at, (_, domain) in enumerate(lines):
                 if domain == UNASSIGNED:
@@ -179,7 +179,12 @@ class DomainTable(QTreeView):
             self.verticalScrollBar().setValue(scrolled)
             self._follow_choice()
         self._size_columns()
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self._lines.cells = {}
         self.viewport().update()
+        self.header().viewport().update()
 
     def _size_columns(self) -> None:
         measure, domains = self.fontMetrics().horizontalAdvance, self._state.domain_map
@@ -187,8 +192,14 @@ class DomainTable(QTreeView):
         widest = measure(max(names, key=len, default="")) + 32
         self.setColumnWidth(NAME, min(max(widest, measure("Domain") + 10), self.width() // 3))
         self.setColumnWidth(PROBABILITY, measure(">99%") + 8)
-        digits = len(str(self._state.work.chain.numbers.max())) if self._state.work else 0
-        self.setColumnWidth(RESIDUES, measure("0" * (2 * max(digits, 3) + 1)) + 14)
+        work, partition = self._state.work, self._state.settled
+        spans = (
+            wording.ranges(work.chain, partition.segments(at))
+            for at in range(partition.count)
+            if work
+        )
+        widest = measure(max(["000–000", *spans], key=len)) + 14
+        self.setColumnWidth(RESIDUES, min(widest, self.width() // 3))
 
     def _follow_choice(self) -> None:
         chosen = (self._state.work, self._state.domain)
