@@ -113,7 +113,7 @@ def read(source: object, *, b_column: str | None = None, pae: PaeChoice = True) 
     if isinstance(source, Structure):
         if meaning is None and pae is True:
             return source
-        structure = source.reread(b_column=meaning or source.b_column, pae=pae)
+        structure = source.reread(None, meaning or source.b_column, None if pae is True else pae)
     elif isinstance(source, str | PathLike):
         structure = read_structure(Path(source), b_column=meaning, pae=pae)
     else:

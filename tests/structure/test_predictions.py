@@ -290,6 +290,7 @@ def test_pae_can_be_chosen_or_turned_off(tmp_path):
     assert np.array_equal(mine.pae, numbered(7))
     for without in (read_structure(tmp_path / "a.pdb", pae=False), mine.reread(pae=False).reread()):
         assert (without.pae, without.chain("A").pae, without.pae_source) == (None, None, "")
+    assert read_structure(tmp_path / "a.pdb").reread(pae=False).reread(pae=True).pae.sum() == 49
     with pytest.raises(FoldlensError, match=r"absent\.json cannot be read"):
         mine.reread(pae=tmp_path / "absent.json")
 

@@ -91,6 +91,13 @@ def fragments(identifier: str) -> list[Fragment]:
     return []
 
 
+def other_fragments(path: str | Path) -> list[Fragment]:
+    """Those of the same protein, if this is the file of a model that was fetched."""
+    path = Path(path)
+    found = fragments(path.parent.name) if path.parent.parent == _cache() else []
+    return [each for each in found if each.file_name != path.name]
+
+
 def coverage_note(identifier: str, most_named: int = 12) -> str:
     """What to tell whoever fetched only a part of a protein. Empty for all of it."""
     found = fragments(identifier)

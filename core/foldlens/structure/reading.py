@@ -105,13 +105,18 @@ class Structure:
         return chosen[0]
 
     def reread(
-        self, model: int | None = None, b_column: BColumn | None = None, pae: PaeChoice = True
+        self,
+        model: int | None = None,
+        b_column: BColumn | None = None,
+        pae: PaeChoice | None = None,
     ) -> "Structure":
         """Another model of the file, or the same with another reading of its B column or PAE."""
         model = self.model if model is None else model
-        beside, pae_source = choose_pae(pae, self.companions.get)
-        pae_source = self.pae_source if pae_source is None else pae_source
-        return _build(self.source, self.path, beside, model, b_column, pae_source)
+        beside: Beside = self.companions.get
+        beside, pae_source = (beside, self.pae_source) if pae is None else choose_pae(pae, beside)
+        other = _build(self.source, self.path, beside, model, b_column, pae_source)
+        # A PAE that is turned off can be turned on again.
+        return replace(other, companions={**self.companions, **other.companions})
 
     def _keys(self) -> str:
         return ", ".join(each.key or "an unnamed chain" for each in self.chains)

@@ -148,7 +148,8 @@ def test_a_click_in_one_view_selects_in_all(munc):
     munc.click(plot.viewport(), plot.mapFromScene(plot.view.mapViewToScene(QPointF(50, 300))))
     assert np.allclose(state.selection, [50, 300], atol=8)
     assert state.domain == 2
-    contacts.tabs.setCurrentWidget(contacts.drawing)
+    contacts.tabs.setCurrentWidget(contacts.networks)
+    contacts.nodes.setCurrentText("One node a residue")
     munc.qtbot.waitUntil(lambda: state.contacts.points is not None, timeout=30_000)
     plot, (x, y) = contacts.drawing, munc.state.contacts.points[20]
     munc.click(plot.viewport(), plot.mapFromScene(plot.view.mapViewToScene(QPointF(x, y))))
@@ -160,16 +161,11 @@ def test_the_network_follows_its_definition(munc):
     contacts, ca = munc.panels.contacts, munc.state.document.ca
     munc.type_into(contacts.cutoff, "5")
     close = np.linalg.norm(ca[:, None] - ca, axis=2) <= 5
-    close[:566, 566:] = close[566:, :566] = False
     assert f"{(close.sum() - len(ca)) // 2:,} links" in contacts.summary.text()
     contacts.tabs.setCurrentWidget(contacts.residues)
     munc.wait()
     degrees = [int(contacts.residues.model().index(row, 1).data()) for row in range(len(ca))]
     assert degrees == (close.sum(axis=1) - 1).tolist()
-    contacts.tabs.setCurrentWidget(contacts.interfaces)
-    assert contacts.interfaces.model().index(0, 1).data() == str(
-        close[:135][:, munc.state.partition.rows(1)].sum()
-    )
 
 
 def test_colouring_by_a_measure_covers_every_chain(munc):

@@ -266,7 +266,8 @@ def test_plots_are_saved_as_drawings(munc, tmp_path):
     contacts = munc.panels.contacts
     for name in ("Contact Map", "Network", "Sequence", "Probabilities"):
         if name == "Network":
-            contacts.tabs.setCurrentWidget(contacts.drawing)
+            contacts.tabs.setCurrentWidget(contacts.networks)
+            contacts.nodes.setCurrentText("One node a residue")
             munc.qtbot.waitUntil(lambda: len(contacts.drawing.nodes.data) > 0, timeout=30_000)
         munc.will_answer(path := tmp_path / f"{name}.svg")
         munc.pick_from(munc.actions.menus["pictures"], name)

@@ -16,10 +16,13 @@ from foldlens_app.gui.inspect.controllers.cartoons import Cartoons
 from foldlens_app.gui.inspect.controllers.contacts import ContactFinding
 from foldlens_app.gui.inspect.controllers.editing import Editing
 from foldlens_app.gui.inspect.controllers.exporting import Exporting
+from foldlens_app.gui.inspect.controllers.interfaces import InterfaceFinding
 from foldlens_app.gui.inspect.controllers.models import Models
 from foldlens_app.gui.inspect.controllers.opening import Opening
 from foldlens_app.gui.inspect.controllers.pictures import Pictures
+from foldlens_app.gui.inspect.controllers.prediction_menus import declare_prediction
 from foldlens_app.gui.inspect.model.inspection import Inspection
+from foldlens_app.gui.inspect.views.contacts.interfaces import InterfacePanel
 from foldlens_app.gui.inspect.views.contacts.panel import ContactPanel
 from foldlens_app.gui.inspect.views.domains.class_panel import ClassPanel
 from foldlens_app.gui.inspect.views.domains.panel import DomainPanel
@@ -45,10 +48,11 @@ class Panels(QSplitter):
         self._was_shown, self._hidden = False, set[str]()
         self.editing, self.cartoons = Editing(state, host), Cartoons(state)
         self.exporting = Exporting(state, analysing, host)
-        self.finding = ContactFinding(state)
+        self.finding, self.interface_finding = ContactFinding(state), InterfaceFinding(state)
         declare_corrections(actions, state, analysing, self.editing)
         declare_appearance(actions, state)
         self.matching = Matching(state, actions, host)
+        declare_prediction(actions, state, opening, host)
 
         self.files = FileList(state, actions, opening)
         self.domains = DomainPanel(state, actions, analysing, self.editing)
@@ -56,18 +60,22 @@ class Panels(QSplitter):
         self.sequence = SequencePanel(state, actions)
         self.models = Models(state, host)
         self.classes = ClassPanel(state, self.models, self.matching.hits)
-        self.contacts = ContactPanel(state, self.finding)
+        self.contacts = ContactPanel(state, self.finding, self.interface_finding)
+        self.interfaces = InterfacePanel(state, self.interface_finding)
         self.lists = QTabWidget(usesScrollButtons=False, documentMode=True)
         """The domains, and whatever else is listed for a chain."""
         self.lists.addTab(self.domains, "Domains")
+        self.lists.addTab(self.interfaces, "Interfaces")
         self.matching.place_in(self.lists, self.sequence)
         self.lists.setCornerWidget(self.domains.origin)
+        self.lists.currentChanged.connect(lambda tab: self.domains.origin.setVisible(tab == 0))
 
         self.pictures = Pictures(state, actions, self.structure.picture, host)
         self.pictures.offer(
             {
                 "Contact Map": self.contacts.map,
                 "Network Drawing": self.contacts.drawing,
+                "Domain Network": self.contacts.domain_drawing,
                 "Sequence Track": self.sequence.track,
                 "Probabilities": self.classes.chart,
             }
@@ -79,6 +87,7 @@ class Panels(QSplitter):
             self.models.job: "Loading the model",
             self.finding.measuring: "Measuring the network",
             self.finding.building: "Finding contacts",
+            self.interface_finding.job: "Finding interfaces",
             self.finding.drawing: "Laying out the network",
             self.cartoons.job: "Drawing",
             self.pictures.job: "Saving the picture",

@@ -3,15 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject
 
 from foldlens.base.arrays import Floats
-from foldlens.network.contacts import Contact, Network, contact_network
+from foldlens.network.contacts import Contact, complex_network
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.inspect.controllers.network_layout import network_layout
 from foldlens_app.gui.inspect.model.colouring import MEASURES, ColourBy
-from foldlens_app.gui.inspect.model.contacts import Contacts
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 
@@ -27,7 +25,9 @@ class ContactFinding(QObject):
         inspection.appearance_changed.connect(self._serve_colouring)
 
     def define(self, heavy_atoms: bool, cutoff: float) -> None:
-        self._state.set_contacts(Contacts(heavy_atoms, cutoff))
+        before = self._state.contacts
+        unknown = replace(before, network=None, failure="", points=None, measures={})
+        self._state.set_contacts(replace(unknown, heavy_atoms=heavy_atoms, cutoff=cutoff))
         self._build()
 
     def draw(self) -> None:
@@ -35,7 +35,7 @@ class ContactFinding(QObject):
         if document and network and self._state.contacts.points is None and not self.drawing.busy:
             flat = (document.ca - document.ca.mean(axis=0)) @ document.first_view[:2].T
             self.drawing.start(
-                lambda report: network_layout(network, flat, report),
+                lambda report: network_layout(network, flat, document.starts[1:-1], report),
                 lambda points: self._take(points=points),
             )
 
@@ -64,16 +64,11 @@ class ContactFinding(QObject):
         if document is None:
             return
         contact = Contact.HEAVY_ATOM if contacts.heavy_atoms else Contact.C_ALPHA
-        works, size = list(document.works.values()), len(document.ca)
-
-        def build(report: Reporter) -> Network:
-            parts = [
-                contact_network(work.chain, contact, contacts.cutoff).edges + work.sites.start
-                for work in works
-            ]
-            return Network(size, np.concatenate(parts))
-
-        self.building.start(build, lambda network: self._take(network=network))
+        chains = document.structure.chains
+        self.building.start(
+            lambda report: complex_network(chains, contact, contacts.cutoff),
+            lambda network: self._take(network=network),
+        )
 
     def _take(self, **found: Any) -> None:
         self._state.set_contacts(replace(self._state.contacts, **found))

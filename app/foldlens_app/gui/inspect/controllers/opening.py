@@ -17,6 +17,7 @@ from foldlens.inputs.listing import item_at
 from foldlens.session import ChainEdits, Decision, SavedStructure
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.fetch import coverage_note, fetch, is_identifier
+from foldlens.structure.prediction import PaeChoice
 from foldlens.structure.reading import Structure, read_structure
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.common.settings import settings
@@ -134,26 +135,32 @@ class Opening(QObject):
 
         self._queue(f"Building assembly {name}", build, None)
 
-    def reread(self, model: int, b_column: str) -> None:
-        """Another model of the shown file, or another meaning for its B column."""
+    def reread(
+        self, model: int | None = None, b_column: str = "", pae: PaeChoice | None = None
+    ) -> None:
+        """Another model of the shown file, or another reading of its B column or its PAE."""
         document = self._state.document
         if document is None:
             return
         before = document.structure
-        if (model, b_column) == (before.model, before.b_column):
+        meaning = BColumn(b_column or before.b_column)
+        if model in (None, before.model) and meaning is before.b_column and pae is None:
             self.rereading.cancel()
             return
 
         def take(other: Document) -> None:
             if document not in self._state.documents:
                 return
-            if document.has_same_residues(other):
+            if pae and other.structure.pae is None:  # the reading before it stays
+                refusals = [each.rpartition(", so ")[0] for each in other.structure.refusals]
+                self._state.warn(f"{next(iter(refusals), 'No PAE came with this model')}.")
+            elif document.has_same_residues(other):
                 self._state.adopt(document, other)
             else:  # the edits would not fit it, so it opens beside them
                 self._state.add(other)
                 self._state.show(other)
 
-        self.rereading.start(lambda report: Document(before.reread(model, BColumn(b_column))), take)
+        self.rereading.start(lambda report: Document(before.reread(model, meaning, pae)), take)
 
     def remember(self, text: str) -> None:
         settings.recent = tuple(dict.fromkeys((text, *settings.recent)))[:_MOST_RECENT]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from foldlens.base.arrays import Floats
+from foldlens_app.gui.inspect.model.interfaces import DomainNetwork
 
 if TYPE_CHECKING:  # SciPy is slow to import
     from foldlens.network.contacts import Network
@@ -23,3 +24,6 @@ class Contacts:
     """The flat drawing."""
     measures: Mapping[str, Floats] = field(default_factory=dict)
     """By the name of their colouring."""
+    domain_network: DomainNetwork | None = None
+    """The interfaces, which have a definition of their own."""
+    domain_failure: str = ""

@@ -40,14 +40,19 @@ class FileList(QFrame):
             self.b_column.addItem(text, meaning.value)
         self.b_column.activated.connect(self._reread)
         self.assembly = actions.button("assembly", "Assembly", "flat")
-        self._pae = PlainLabel("with PAE", "muted")
+        self.pae = actions.button("pae", "PAE", "flat")
+        self.fragments = actions.button("fragments", "Fragments", "flat")
+        offer = actions["fragments"]
+        offer.changed.connect(lambda: self.fragments.setVisible(offer.isEnabled()))
+        self.fragments.hide()
         details = row(
             PlainLabel(" B column", "muted"),
             self.b_column,
-            self._pae,
+            self.pae,
             STRETCH,
             self.model,
             self.assembly,
+            self.fragments,
         )
         self.setLayout(column(tree, details, margin=5, spacing=3))
         for signal in (
@@ -86,8 +91,8 @@ class FileList(QFrame):
         self.model.blockSignals(False)
         self.b_column.setCurrentIndex(self.b_column.findData(structure.b_column.value))
         self.assembly.setVisible(bool(state.document.assemblies))
-        self._pae.setToolTip(plain_tooltip(structure.pae_source))
-        self._pae.setVisible(structure.pae is not None)
+        self.pae.setText("no PAE" if structure.pae is None else "with PAE")
+        self.pae.setVisible(structure.pae is not None or state.document.plddt is not None)
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
         if item is not None:

@@ -1,17 +1,20 @@
 """The contact map with its domain blocks, or the same square as distances or PAE."""
 
 import math
+from collections import defaultdict
 from itertools import product
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QPainterPath
+from PySide6.QtGui import QColor, QPainterPath, QShowEvent
 from PySide6.QtWidgets import QGraphicsPathItem
 
+from foldlens.base.text import one_line
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.drawing import resized
 from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.contacts import map_images
 from foldlens_app.gui.inspect.views.contacts.map_images import MapKind
@@ -21,6 +24,8 @@ from foldlens_app.gui.inspect.views.sequence.scale import round_step
 _MOST_CELLS = 700  # along each side
 _EXPORTED_PIXELS = 1400
 _TICK_SPACING = 42  # pixels
+_MOST_BANDS = 4
+_LONGEST_KEY = 5
 _MOST_SEGMENTS = 12  # of a domain whose every block is outlined
 
 
@@ -39,6 +44,7 @@ class ContactMap(ResiduePlot):
         self.view.invertY(True)
         self.cells, self._selected, self._cross = _Cells(), QGraphicsPathItem(), QGraphicsPathItem()
         self._outlines: list[QGraphicsPathItem] = []
+        self._outlined: object = None
         self._selected.setZValue(2)
         self._cross.setZValue(2)
         for item in (self.cells, self._selected, self._cross):
@@ -80,6 +86,10 @@ class ContactMap(ResiduePlot):
         inside = all(0 <= row < self._size for row in rows)
         return tuple(dict.fromkeys(rows)) if inside else ()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._redraw()
+
     def _note_zoom(self) -> None:
         shown = self.view.viewRect()
         self._whole = False
@@ -106,7 +116,9 @@ class ContactMap(ResiduePlot):
             self.state.contacts.network,
             theme.colours(),
         )
-        self._outline_domains()
+        if not self.isVisible():
+            return
+        self._outline()
         self.cells.clear()
         if document is None:
             return
@@ -122,8 +134,7 @@ class ContactMap(ResiduePlot):
             for low, high in ((top, bottom), (left, right))
         )
         self._keep_square()
-        self._number_axis("left", down, per_pixel)
-        self._number_axis("bottom", across, per_pixel)
+        self._number_axes(document, {"left": down, "bottom": across}, per_pixel)
         if not down or not across:
             return
         if self.kind is not MapKind.CONTACTS:
@@ -140,45 +151,57 @@ class ContactMap(ResiduePlot):
         place = QRectF(across.start, down.start, len(across) * step, len(down) * step)
         self.cells.setImage(pixels, autoLevels=False, levels=None, rect=place)
 
-    def _number_axis(self, side: str, rows: range, per_pixel: float) -> None:
-        """Ticks at round author numbers, wherever in the chain those fall."""
-        assert self.state.document is not None
-        numbers = np.concatenate([chain.numbers for chain in self.state.document.structure.chains])
-        least = _TICK_SPACING * per_pixel
-        round_rows = np.flatnonzero(numbers[rows.start : rows.stop] % round_step(0.7 * least) == 0)
-        ticks: list[tuple[float, str]] = []
-        for row in (round_rows + rows.start).tolist():
-            if not ticks or row - ticks[-1][0] > 0.65 * least:
-                ticks.append((row + 0.5, str(numbers[row])))
-        self.getAxis(side).setTicks([ticks])
-        widest = self.fontMetrics().horizontalAdvance(f"{np.abs(numbers).max()}")
-        self.getAxis("left").setWidth(widest + 8)
+    def _number_axes(self, document: Document, sides: dict[str, range], per_pixel: float) -> None:
+        ticks = {side: _ticks(document, rows, per_pixel) for side, rows in sides.items()}
+        for side, own in ticks.items():
+            self.getAxis(side).setTicks([own])
+        # Not the ticks' own width, which would change the scale that they were chosen for.
+        chains = document.structure.chains
+        widest = str(max(chain.numbers.max() for chain in chains))
+        if len(chains) > 1:
+            widest = f"{max((chain.key for chain in chains), key=len)[:_LONGEST_KEY]} {widest}"
+        self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance(widest) + 6)
 
-    def _outline_domains(self) -> None:
-        domains = self.state.domain_map
-        while len(self._outlines) < domains.count:
-            self._outlines.append(QGraphicsPathItem())
-            self._outlines[-1].setZValue(1)
-            self.view.addItem(self._outlines[-1], ignoreBounds=True)
-        for domain, outline in enumerate(self._outlines):
-            path = QPainterPath()
-            segments = wording.runs(domains.sites(domain)) if domain < domains.count else []
+    def _outline(self) -> None:
+        """Blocks of one colour share a path, since an assembly has hundreds."""
+        domains, document, colours = self.state.domain_map, self.state.document, theme.colours()
+        if self._outlined == (domains, self.kind, colours):
+            return
+        self._outlined = (domains, self.kind, colours)
+        paths: dict[str, QPainterPath] = defaultdict(QPainterPath)
+        for edge in document.starts[1:-1].tolist() if document else ():
+            paths[""].addPolygon([QPointF(edge, 0), QPointF(edge, self._size)])
+            paths[""].addPolygon([QPointF(0, edge), QPointF(self._size, edge)])
+        for number, (work, domain) in enumerate(domains.members):
+            segments = np.add(domains.partitions[work].segments(domain), work.sites.start).tolist()
             few = len(segments) <= _MOST_SEGMENTS
             pairs = product(segments, repeat=2) if few else zip(segments, segments, strict=True)
             for (left, right), (top, bottom) in pairs:
-                path.addRect(left, top, right - left + 1, bottom - top + 1)
-            outline.setPath(path)
-            width = 1 if self.kind is MapKind.CONTACTS else 1.6
-            outline.setPen(pg.mkPen(domains.colours[min(domain, domains.count)], width=width))
+                paths[domains.colours[number]].addRect(
+                    left, top, right - left + 1, bottom - top + 1
+                )
+        for item in self._outlines:
+            self.view.removeItem(item)
+        self._outlines = [QGraphicsPathItem(path) for path in paths.values()]
+        plain = self.kind is MapKind.CONTACTS
+        rule = QColor(colours.muted if plain else "#000000")
+        rule.setAlpha(round(200 / max(1, len(domains.partitions) / 3) ** 0.7))
+        for colour, item in zip(paths, self._outlines, strict=True):
+            item.setPen(pg.mkPen(colour or rule, width=1 if plain or not colour else 1.6))
+            item.setZValue(1)
+            self.view.addItem(item, ignoreBounds=True)
 
     def _mark_selection(self) -> None:
         path, size = QPainterPath(), self._size
         path.setFillRule(Qt.FillRule.WindingFill)
-        for first, last in wording.runs(self.state.selection):
-            path.addRect(first, 0, last - first + 1, size)
-            path.addRect(0, first, size, last - first + 1)
+        runs = wording.runs(self.state.selection)
+        scattered = len(runs) > _MOST_BANDS  # as bands, they would hide the map
+        reach = size / 30 if scattered else size
+        for first, last in runs:
+            path.addRect(first, 0, last - first + 1, reach)
+            path.addRect(0, first, reach, last - first + 1)
         wash = QColor(theme.colours().selection)
-        wash.setAlpha(35)
+        wash.setAlpha(255 if scattered else 35)
         self._selected.setPen(pg.mkPen(wash))
         self._selected.setBrush(wash)
         self._selected.setPath(path)
@@ -192,3 +215,28 @@ class ContactMap(ResiduePlot):
             path.lineTo(rows[-1] + 0.5, size)
         self._cross.setPen(pg.mkPen(theme.colours().selection))
         self._cross.setPath(path)
+
+
+def _ticks(document: Document, sites: range, per_pixel: float) -> list[tuple[float, str]]:
+    """Round author numbers where the chains in view have room for them, and else their names."""
+    spans = {
+        work: range(max(sites.start, work.sites.start), min(sites.stop, work.sites.stop))
+        for work in document.works.values()
+    }
+    spans = {work: span for work, span in spans.items() if span}
+    is_complex, least = len(document.works) > 1, _TICK_SPACING * per_pixel
+    numbered = len(spans) == 1 or max(map(len, spans.values()), default=0) > 4 * least
+    least *= (1.4 if is_complex else 1) if numbered else 0.6
+    ticks: list[tuple[float, str]] = []
+    for work, span in spans.items():
+        key = one_line(work.chain.key)[:_LONGEST_KEY] if is_complex else ""
+        wanted = [((span.start + span.stop) / 2, key)]
+        if numbered:
+            numbers = work.chain.numbers[span.start - work.sites.start :][: len(span)]
+            rows = np.flatnonzero(numbers % round_step(0.7 * least) == 0).tolist()
+            wanted = [(span[row] + 0.5, f"{key} {numbers[row]}".strip()) for row in rows] or wanted
+        for place, text in wanted:
+            room = least * (0.65 if numbered else 0.3 + 0.2 * len(text))
+            if not ticks or place - ticks[-1][0] > room:
+                ticks.append((place, text))
+    return ticks

@@ -1,6 +1,7 @@
 """The pixels of a contact, distance or PAE map, for the rows in view and no finer than needed."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +11,13 @@ from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.export.palette import UNASSIGNED_COLOUR
 from foldlens.network.contacts import Network
-from foldlens_app.gui.common.colours import blend, ramp, rgb
+from foldlens_app.gui.common.colours import blend, ramp
 from foldlens_app.gui.inspect.model.colouring import Colouring
 from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
 
 Pixels = NDArray[np.uint8]
+Packed = NDArray[np.uint32]
 
 _STEPS = 32
 
@@ -37,21 +39,37 @@ def contact_pixels(
     network: Network, domains: DomainMap, down: range, across: range, ink: str, paper: str
 ) -> Pixels:
     """A contact inside a domain has its colour, and one between two domains is in ink."""
-    palette = (UNASSIGNED_COLOUR, *domains.colours[:-1])
-    shade = domains.domain_of + 1
-    tints = rgb((paper, *(blend(colour, paper, 0.13) for colour in palette[1:])))
-    rows, columns = shade[_rows(down)], shade[_rows(across)]
-    pixels = tints[np.where(rows[:, None] == columns, columns, 0)]
-    first, second = np.concatenate([network.edges, network.edges[:, ::-1]]).T
-    seen = (down.start <= first) & (first < down.stop)
-    seen &= (across.start <= second) & (second < across.stop)
-    first, second = first[seen], second[seen]
-    colours = np.where(shade[first] == shade[second], shade[first], len(palette))
-    colours[np.minimum(shade[first], shade[second]) == UNASSIGNED + 1] = 0
-    order = np.argsort(colours)  # where contacts share a pixel, the one between domains wins
-    cells = (first[order] - down.start) // down.step, (second[order] - across.start) // across.step
-    pixels[cells] = rgb((*palette, ink))[colours[order]]
-    return pixels
+    tints, layers = _painted(network, domains, ink, paper)
+    rows, columns = (domains.domain_of[_rows(span)] for span in (down, across))
+    pixels = tints[np.where(rows[:, None] == columns, columns, UNASSIGNED)]
+    for edges, colours in layers:
+        for first, second in (edges, edges[::-1]):
+            seen = (down.start <= first) & (first < down.stop)
+            seen &= (across.start <= second) & (second < across.stop)
+            cells = (first[seen] - down.start) // down.step * len(across)
+            cells += (second[seen] - across.start) // across.step
+            pixels.reshape(-1)[cells] = colours[seen]
+    return pixels.view(np.uint8).reshape(len(down), len(across), 4)[..., :3]
+
+
+@lru_cache(maxsize=1)
+def _painted(
+    network: Network, domains: DomainMap, ink: str, paper: str
+) -> tuple[Packed, list[tuple[Indices, Packed]]]:
+    """Each domain's tint, and the contacts in layers: in a shared pixel, the last layer wins."""
+    ends = domains.domain_of[network.edges]
+    between, loose = domains.crossings(network.edges), (ends == UNASSIGNED).any(axis=1)
+    colours = _packed(domains.colours)[np.where(loose, UNASSIGNED, ends[:, 0])]
+    colours[between] = _packed((ink,))
+    pale = {colour: blend(colour, paper, 0.13) for colour in set(domains.colours)}
+    return _packed((*map(pale.__getitem__, domains.colours[:-1]), paper)), [
+        (np.ascontiguousarray(network.edges[layer].T), colours[layer])
+        for layer in (loose, ~loose & ~between, between)
+    ]
+
+
+def _packed(colours: tuple[str, ...]) -> Packed:
+    return np.frombuffer(bytes.fromhex("".join(f"{each[1:]}ff" for each in colours)), np.uint32)
 
 
 def value_pixels(document: Document, kind: MapKind, down: range, across: range) -> Pixels:

@@ -40,7 +40,8 @@ class NetworkView(ResiduePlot):
         self._whole = True
         self.view.sigRangeChangedManually.connect(self._note_zoom)
         self.view.sigResized.connect(self._keep_whole)
-        inspection.contacts_changed.connect(self.show_all)
+        self._points: Floats | None = None
+        inspection.contacts_changed.connect(self._follow_points)
         inspection.hover_changed.connect(self._mark_hover)
         for signal in (inspection.changed, theme.changed):
             signal.connect(self._redraw)
@@ -62,6 +63,11 @@ class NetworkView(ResiduePlot):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._redraw()
+
+    def _follow_points(self) -> None:
+        if self.state.contacts.points is not self._points:
+            self._points = self.state.contacts.points
+            self.show_all()
 
     def _lay_out(self) -> None:
         if self.isVisible():

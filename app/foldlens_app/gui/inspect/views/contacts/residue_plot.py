@@ -1,4 +1,4 @@
-"""What the contact map and the network drawing have in common."""
+"""What the contact map and the network drawings have in common."""
 
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
@@ -43,8 +43,13 @@ class ResiduePlot(Plot):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         pressed_at, self._pressed_at = self._pressed_at, None
-        if pressed_at is None or (event.position() - pressed_at).manhattanLength() > _CLICK_SLACK:
-            return
+        if (
+            pressed_at is not None
+            and (event.position() - pressed_at).manhattanLength() <= _CLICK_SLACK
+        ):
+            self.click(event)
+
+    def click(self, event: QMouseEvent) -> None:
         rows, (extend, toggle) = self._rows_under(event), held_keys(event)
         self.state.pick(rows[0] if rows else -1, extend=extend, toggle=toggle)
         if len(rows) > 1:

@@ -27,6 +27,7 @@ _MOST_TAGS = 36
 _MOST_EDGES = 150_000
 _LONGEST_TAG = 40
 _FADE = 0.3
+_DEEPEN = 0.65
 _SHAPES = {Visibility.SHOWN: FULL, Visibility.FADED: THIN, Visibility.HIDDEN: HIDDEN}
 
 _names: WeakKeyDictionary[Chain | Overlay, str] = WeakKeyDictionary()
@@ -103,6 +104,13 @@ def paint(
     shape, selection = shape.copy(), state.selection[: None if marks else 0]
     loose = np.flatnonzero(_disordered(state, document))
     shape[loose] = np.maximum(shape[loose], THIN)
+    network = state.contacts.domain_network
+    if network is not None and network.link_of(state.selection) is not None:
+        # An interface keeps each side's hue, so that the two can be told apart.
+        used, places = np.unique(index[state.selection], return_inverse=True)
+        index[state.selection] = len(palette) + places
+        palette += [blend(palette[each], look["text"], _DEEPEN) for each in used.tolist()]
+        return Paint(palette=palette, index=index, shape=shape, sticks=state.selection, cartoons=[])
     index[selection] = len(palette)
     if state.overlay is not None:
         index[len(document.ca) :][np.isin(state.overlay.partners, selection)] = len(palette)
