@@ -17,9 +17,9 @@ from gemmi import cif
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.text import ascii_word
 from foldlens.errors import FoldlensError
+from foldlens.export import header
 from foldlens.export.atoms import MAX_B, NOT_PROTEIN, AtomMap
 from foldlens.export.entities import describe_molecules, spare_labels
-from foldlens.export.header import Header
 from foldlens.export.options import PdbCannotHold
 from foldlens.search.rigid import moved
 from foldlens.structure.chain import as_text
@@ -38,13 +38,21 @@ class Converter:
     """Writes some or all of a file's records. Those that a `motion` moves leave their crystal."""
 
     def __init__(
-        self, atoms: AtomMap, chain_names: Sequence[str] | None = None, motion: Floats | None = None
+        self,
+        atoms: AtomMap,
+        chain_names: Sequence[str] | None = None,
+        motion: Floats | None = None,
+        anisotropic: bool = True,
     ) -> None:
         self._motion = motion
         self._atoms, self._structure = atoms, atoms.structure
         self._source, chains = atoms.structure.source, atoms.structure.chains
         self._names = chain_names or [chain.name for chain in chains]
-        self._header = Header(self._source)
+        self._space_group, self._charges = (
+            header.space_group(self._source),
+            header.charges(self._source),
+        )
+        self._anisotropy = header.anisotropy(self._source) if anisotropic else {}
         # A protein's label is its name, unless that does not tell it from the others.
         plain = {name for name, n in Counter(self._names).items() if n == 1 and _LABEL.match(name)}
         spare = spare_labels(plain)
@@ -90,11 +98,11 @@ class Converter:
         segments: Sequence[str] | None,
         for_mmcif: bool,
     ) -> tuple[gemmi.Structure, dict[str, str]]:
-        built = self._header.empty_structure() if kept is None else gemmi.Structure()
+        built = header.empty_structure(self._source) if kept is None else gemmi.Structure()
         built.name = ascii_word(self._structure.stem) or "structure"
         if self._source.cell and self._motion is None:
             built.cell = gemmi.UnitCell(*self._source.cell)
-            built.spacegroup_hm = self._header.space_group
+            built.spacegroup_hm = self._space_group
         try:
             self._add_models(built, kept, b_values, segments)
         except FoldlensError as error:
@@ -156,7 +164,8 @@ class Converter:
         segments: Sequence[str] | None,
     ) -> None:
         whole, kept = kept is None, self._chosen(kept)
-        records, header, ids = self._source.records, self._header, kept.tolist()
+        records, ids = self._source.records, kept.tolist()
+        charges, anisotropy = self._charges, self._anisotropy
         xyz = records.xyz(kept).tolist()
         b_factors = (records.b_factors(kept) if b_values is None else b_values[kept]).tolist()
         columns = (records.name, records.altloc, records.element, records.occupancy)
@@ -169,10 +178,10 @@ class Converter:
                 atom = known.get(kinds[at]) or known.setdefault(kinds[at], _atom(kinds[at], is_ion))
                 atom.pos, atom.b_iso = gemmi.Position(*xyz[at]), b_factors[at]
                 copy = add(atom)
-                if ids[at] in header.charges:
-                    copy.charge = header.charges[ids[at]]
-                if ids[at] in header.anisotropy:
-                    copy.aniso = gemmi.SMat33f(*header.anisotropy[ids[at]])
+                if charges:
+                    copy.charge = charges.get(ids[at], 0)
+                if anisotropy and ids[at] in anisotropy:
+                    copy.aniso = gemmi.SMat33f(*anisotropy[ids[at]])
 
         for parts in self._grouped(kept, whole).values():
             model = built.add_model(gemmi.Model(len(built) + 1))

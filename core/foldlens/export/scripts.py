@@ -46,7 +46,7 @@ def script_coordinates(structure: Structure) -> bytes:
     """The model on show, with each protein chain under a name that a script can select."""
     shown = np.flatnonzero(structure.source.records.model == structure.model)
     atoms = AtomMap(structure)
-    converter = Converter(atoms, list(_chain_names(structure).values()))
+    converter = Converter(atoms, list(_chain_names(structure).values()), anisotropic=False)
     return annotated_document(converter.mmcif(shown, atoms.outside_plddt()), Annotation([UNSEALED]))
 
 

@@ -33,6 +33,7 @@ _DOMAIN_NUMBER = re.compile(rb"(?:FOLDLENS  DOMAIN|D\d+ +domain) +D(\d+)\b")
 _COLOUR = re.compile("(#[0-9A-Fa-f]{6})?")
 _CONTINUED = "+"
 _ITEM_WIDTH = 11
+_OPENING_BYTES = 2_000
 _INDENTS = {"chain": 0, "residues": 1, "method": 1, "confidence": 1, "domain": 1}
 _DOMAIN_INDENT = 2
 # A line's worth, ending before a space or after a segment if it can. It never ends in a space,
@@ -69,7 +70,7 @@ class Annotation:
 
 def seal(text: bytes) -> bytes:
     """A finished file, with the checksum that shows later that nobody has changed it."""
-    if (found := _CHECKSUM.search(text)) is None:
+    if (found := _CHECKSUM.search(text, *_opening(text))) is None:
         return text
     before, after = text[: found.start(1)], text[found.end(1) :]
     return b"%b%08x%b" % (before, zlib.crc32(after, zlib.crc32(before)), after)
@@ -77,7 +78,16 @@ def seal(text: bytes) -> bytes:
 
 def is_sealed(text: bytes) -> bool:
     """Whether a file is as Foldlens wrote it. Version 1 had no checksum, and is trusted."""
-    return seal(text) == text if _CHECKSUM.search(text) else bool(_FIRST_FORMAT.search(text))
+    if _CHECKSUM.search(text, *_opening(text)):
+        return seal(text) == text
+    return _FIRST_FORMAT.search(text, *_opening(text)) is not None
+
+
+def _opening(text: bytes) -> tuple[int, int]:
+    """Where the record's first statements lie. A pattern is slow to search a whole file."""
+    start = text.find(REMARK)
+    start = text.rfind(CATEGORY.encode()) if start < 0 else start
+    return (start, start + _OPENING_BYTES) if start >= 0 else (0, 0)
 
 
 def recorded_domains(text: bytes) -> list[int]:
