@@ -8,12 +8,18 @@ import numpy as np
 from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.transfer import in_terms_of
-from foldlens.export.palette import PALETTES, UNASSIGNED_COLOUR, domain_colours
+from foldlens.export.palette import (
+    PALETTES,
+    PLDDT_BANDS,
+    UNASSIGNED_COLOUR,
+    domain_colours,
+    plddt_bands,
+)
 from foldlens.structure.confidence import BColumn
 from foldlens_app.gui.common.colours import ramp
 from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
-from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, ChainWork, Document
+from foldlens_app.gui.inspect.model.documents import ChainWork, Document
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
@@ -35,9 +41,6 @@ class ColourBy(StrEnum):
 
 MEASURES = (ColourBy.DEGREE, ColourBy.BETWEENNESS, ColourBy.CLOSENESS)
 DIFFERENCE_COLOUR = "#D55E00"
-# The bands and colours of the AlphaFold database, which readers know by sight.
-PLDDT_BANDS = (("#FF7D45", "<50"), ("#FFDB13", "50–70"), ("#65CBF3", "70–90"), ("#0053D6", ">90"))
-_PLDDT_EDGES = (50, CONFIDENT_PLDDT, 90)
 _SECONDARY = (("#B5578F", "helix"), ("#E0A816", "strand"), (UNASSIGNED_COLOUR, "loop"))
 _DIFFERENCE = ((UNASSIGNED_COLOUR, "as in the reference"), (DIFFERENCE_COLOUR, "differs"))
 _VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
@@ -140,7 +143,7 @@ def by_domain(domains: DomainMap) -> Colouring:
 
 def by_plddt(plddt: Floats) -> Colouring:
     palette = tuple(colour for colour, _ in PLDDT_BANDS)
-    return Colouring(palette, np.digitize(plddt, _PLDDT_EDGES), "pLDDT", PLDDT_BANDS[::-1])
+    return Colouring(palette, plddt_bands(plddt), "pLDDT", PLDDT_BANDS[::-1])
 
 
 def by_value(values: Floats, title: str, span: tuple[float, float] | None = None) -> Colouring:
