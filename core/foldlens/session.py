@@ -264,10 +264,12 @@ def _entry(fields: dict[str, Any], read: Callable[[str], bytes]) -> SavedStructu
 
 
 def _construct(fields: dict[str, Any], chain: Chain) -> Construct:
-    construct = Construct(str(fields["name"]), int(fields["first"]), int(fields["last"]))
-    if not 0 <= construct.first <= construct.last < len(chain):
+    first, last, before, after = (
+        int(fields.get(x, 0)) for x in ("first", "last", "before", "after")
+    )
+    if not 0 <= first <= last < len(chain) or min(before, after) < 0:
         raise ValueError("a construct outside the chain")
-    return construct
+    return Construct(str(fields["name"]), first, last, before, after)
 
 
 def _appearance(fields: dict[str, Any], residues: int) -> Appearance:

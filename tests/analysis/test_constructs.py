@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from awkward import analysed
 from builders import helix, pdb_bytes, peptide
+from foldlens.analysis.construct_design import Designer
 from foldlens.analysis.construct_facts import construct_facts, design_constructs, exposed_face
-from foldlens.analysis.constructs import Construct, Designer
+from foldlens.analysis.constructs import Construct, added
 from foldlens.errors import FoldlensError
 from foldlens.export.constructs import export_constructs
 from foldlens.structure.chain import Chain
@@ -55,7 +56,7 @@ def test_unknown_residues_leave_the_properties_unknown():
     chain = parse_structure(pdb_bytes(peptide(5), peptide(5, 10, (0, 0, 16))), "x").chain()
     facts = construct_facts(Designer(chain), Construct("x", 0, 9), "x")
     assert (facts.length, facts.mass, facts.pi, facts.extinction) == (14, None, None, None)
-    assert facts.warnings == ("4 of its residues are unknown (X)",)
+    assert facts.warnings == ("the sequence has 4 unknown residues (X)",)
 
 
 @given(first=st.integers(0, 560), size=st.integers(0, 300))
@@ -64,7 +65,7 @@ def test_suggested_ends_and_their_series_cut_no_helix_or_strand(designer, first,
     asked = Construct("x", first, min(first + size, len(chain) - 1))
     assert bool(designer.warnings(asked)) == cuts_an_element(chain, asked)
     suggested = designer.suggest(asked)
-    series = [suggested, *designer.series(suggested)]
+    series = added([suggested], designer.series(suggested))
     assert len({each.name for each in series}) == len({designer.span(x) for x in series}) >= 2
     assert suggested.first <= asked.last and suggested.last >= asked.first
     for each in series:

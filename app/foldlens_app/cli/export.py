@@ -53,6 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--segment-ids", action="store_true", help="write D1, D2… in PDB's segment-id column")
     add("--join-segments", action="store_true", help="one FASTA record for a discontinuous domain")
     add("--plddt", action="store_true", help="add a strip of pLDDT to the diagram")
+    add(
+        "--colour-by-name",
+        action=argparse.BooleanOptionalAction,
+        help="in the diagram, one colour for each kind of domain (default: for several inputs)",
+    )
     options.add_overwrite_argument(parser)
 
 
@@ -69,6 +74,7 @@ def run(args: argparse.Namespace) -> int:
         segment_ids=args.segment_ids,
         join_segments=args.join_segments,
         plddt=args.plddt,
+        colour_by_name=args.colour_by_name,
     )
     try:
         chosen.check(Format.of(f".{args.format}" if args.format else args.output))

@@ -10,7 +10,8 @@ from Bio.SeqUtils.ProtParam import ProteinAnalysis
 from scipy.spatial import KDTree
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.analysis.constructs import Construct, Designer, named
+from foldlens.analysis.construct_design import Designer
+from foldlens.analysis.constructs import Construct, added
 from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
@@ -75,7 +76,7 @@ def design_constructs(
     designer, partition = Designer(analysis.chain), analysis.split.partition
     domains = range(partition.count)
     numbers = {f"D{x + 1}": x for x in domains} | {partition.name(x): x for x in domains}
-    made: list[Construct] = []
+    made: tuple[Construct, ...] = ()
     for text in wanted or [f"D{x + 1}" for x in domains]:
         names = [text] if text in numbers else [each.strip() for each in text.split("+")]
         if all(name in numbers for name in names):
@@ -85,8 +86,8 @@ def design_constructs(
             raise FoldlensError(f"{text} is not among the domains of {file}, which are {known}.")
         else:
             construct = designer.from_text(text, text)
-        made.append(named(construct, construct.name, made))
-        made += designer.series(made[-1], [each.name for each in made]) if series else []
+        made = added(made, [construct])
+        made = added(made, designer.series(made[-1]) if series else ())
     return [construct_facts(designer, each, file) for each in made]
 
 

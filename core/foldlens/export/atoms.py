@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.arrays import Floats, Indices, Mask, Texts
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues
@@ -14,7 +14,6 @@ from foldlens.structure.amino_acids import one_letter
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn, on_plddt_scale
 from foldlens.structure.reading import Structure
-from foldlens.structure.records import Texts
 from foldlens.structure.residues import build_chains
 
 MAX_B = 999.99
@@ -76,7 +75,7 @@ class AtomMap:
 
         def shares(other: Indices, *columns: Indices | Texts) -> Mask:
             columns += (records.chain, records.model)
-            return np.logical_and.reduce([each[loose] == each[other] for each in columns])
+            return np.asarray(np.all([each[loose] == each[other] for each in columns], axis=0))
 
         inside = shares(before) & shares(after) & (self.chain_of[before] == self.chain_of[after])
         inside &= self.row_of[after] == self.row_of[before] + 1

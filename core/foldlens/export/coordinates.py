@@ -247,7 +247,7 @@ def kept_rows(
     rows = rows[plddt_of(analysis.chain, structure)[rows] >= options.min_plddt]
     follows = (np.diff(rows) == 1) & analysis.chain.bonded[rows[:-1]]
     stretch = np.cumsum(np.append(False, ~follows))[: len(rows)]
-    return rows[np.bincount(stretch)[stretch] >= SHORTEST_STRETCH]
+    return rows.compress(np.bincount(stretch)[stretch] >= SHORTEST_STRETCH)
 
 
 def _outline(chains: Sequence[Chain]) -> list[tuple[str, tuple[str, ...], str]]:

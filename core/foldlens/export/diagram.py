@@ -56,9 +56,12 @@ class _Protein:
     bands: tuple[tuple[int, int, int], ...]
 
 
-def domain_diagram(results: Results, plddt: bool = False) -> str:
-    """As SVG. Chains of one structure that would look alike are drawn once."""
-    rows = list(_rows(results, plddt))
+def domain_diagram(results: Results, plddt: bool = False, by_name: bool | None = None) -> str:
+    """As SVG. Chains of one structure that would look alike are drawn once.
+
+    `by_name` gives domains of one name one colour, as several structures get by default.
+    """
+    rows = list(_rows(results, plddt, len(results) > 1 if by_name is None else by_name))
     proteins = [protein for _, protein in rows]
     scale, canvas, y = _scale(proteins), Canvas(), float(_MARGIN)
     lines = [[_Line(each, *span, scale) for span in _line_spans(each, scale)] for each in proteins]
@@ -76,18 +79,18 @@ def domain_diagram(results: Results, plddt: bool = False) -> str:
     return canvas.svg(_RIGHT + _MARGIN, y + _MARGIN, title)
 
 
-def _rows(results: Results, plddt: bool) -> Iterator[tuple[str, _Protein]]:
-    by_name: dict[str, str] = {}
+def _rows(results: Results, plddt: bool, by_name: bool) -> Iterator[tuple[str, _Protein]]:
+    shared: dict[str, str] = {}
     stems = [structure.stem for structure, _ in results]
     for structure, analyses in results:
         alike: dict[_Protein, list[str]] = {}
         for analysis, colours in zip(analyses, analysis_colours(analyses), strict=True):
             protein = _protein(analysis, colours, plddt)
-            if len(results) > 1:  # proteins are compared by eye, so a kind of domain has one colour
+            if by_name:
                 for name in protein.names:
-                    by_name.setdefault(name, DOMAIN_COLOURS[len(by_name) % len(DOMAIN_COLOURS)])
+                    shared.setdefault(name, DOMAIN_COLOURS[len(shared) % len(DOMAIN_COLOURS)])
                 own = zip(analysis.split.partition.colours, protein.names, strict=True)
-                protein = replace(protein, colours=tuple(a or by_name[b] for a, b in own))
+                protein = replace(protein, colours=tuple(a or shared[b] for a, b in own))
             alike.setdefault(protein, []).append(analysis.chain.key)
         file = structure.stem if stems.count(structure.stem) == 1 else structure.path
         for protein, keys in alike.items():
@@ -313,6 +316,10 @@ class _Line:
     ) -> None:
         colour, left = self._protein.colours[box.domain], self._x(box.start)
         canvas.box(left, y, self._x(box.stop) - left, _BOX, colour, outline=True)
+        for start, stop in self._protein.missing:
+            if box.start < start < box.stop and self._x(stop) > self._x(start):
+                points = [(self._x(start), y + _BOX - 2), (self._x(stop), y + _BOX - 2)]
+                canvas.line(points, ink_on(colour), 2, dotted=True)
         if tagged:
             tag = f"{self._tag_prefix}{box.domain + 1}"
             lines = [tag] if text_width(tag, _NUMBER) <= self._room(box) else []
@@ -382,7 +389,7 @@ def _draw_key(canvas: Canvas, y: float, proteins: Sequence[_Protein], scale: flo
 
     canvas.line([(_MARGIN, y - 7), (_MARGIN, y - 3), (x, y - 3), (x, y - 7)], width=1)
     x = caption(x, counted(residues, "residue")) + 12
-    if any(_shows_dots(each) for each in proteins):
+    if any(each.missing for each in proteins):
         canvas.line([(x, y - 3.5), (x + 18, y - 3.5)], QUIET, 2, dotted=True)
         x = caption(x + 18, "not modelled") + 12
     if any(each.bands for each in proteins):
@@ -391,10 +398,3 @@ def _draw_key(canvas: Canvas, y: float, proteins: Sequence[_Protein], scale: flo
             canvas.box(x, y - 7, 14, _STRIP, colour)
             x = caption(x + 14, text)
     return y
-
-
-def _shows_dots(protein: _Protein) -> bool:
-    return any(
-        not any(box.start < start < box.stop for box in protein.boxes)
-        for start, _ in protein.missing
-    )

@@ -71,6 +71,8 @@ class ExportOptions:
     """For FASTA: one record for a domain that another interrupts, with its segments end to end."""
     plddt: bool = False
     """For the diagram: a strip of pLDDT under each predicted chain."""
+    colour_by_name: bool | None = None
+    """For the diagram: domains of one name share a colour. By default, only across structures."""
     only: frozenset[tuple[str, int]] | None = None
     """Per-domain files and FASTA hold just these domains: a chain's key, and a number from 0."""
 
@@ -89,8 +91,8 @@ class ExportOptions:
             raise FoldlensError("Only GraphML has nodes.")
         if self.join_segments and form is not Format.FASTA:
             raise FoldlensError("Only FASTA has segments to join.")
-        if self.plddt and form is not Format.SVG:
-            raise FoldlensError("Only the diagram has a strip of pLDDT to add.")
+        if (self.plddt or self.colour_by_name) and form is not Format.SVG:
+            raise FoldlensError("Only the diagram can show pLDDT, or be coloured by name.")
         if not (self.min_plddt == 0 or 1 <= self.min_plddt <= 100):
             raise FoldlensError("pLDDT runs from 0 to 100, whatever the file's scale: 70, not 0.7.")
         if self.min_plddt > 0 and not (self.per_domain and is_coordinates):

@@ -71,7 +71,7 @@ def export_diagram(results: Results, path: str | Path, options: ExportOptions = 
     for structure, analyses in results:
         _check_analyses(structure, analyses)
         check_targets(structure, [path], options)
-    write_content(path, domain_diagram(results, options.plddt))
+    write_content(path, domain_diagram(results, options.plddt, options.colour_by_name))
     return path
 
 
@@ -196,7 +196,7 @@ def _contents(
 
             return [graphml(structure, analyses, options)]
         case Format.SVG:
-            return [domain_diagram([(structure, analyses)], options.plddt)]
+            return [domain_diagram([(structure, analyses)], options.plddt, options.colour_by_name)]
         case Format.HTML:
             from foldlens.export.html_report import html_report
 

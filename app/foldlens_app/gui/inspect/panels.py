@@ -13,6 +13,7 @@ from foldlens_app.gui.common.widgets import card, column
 from foldlens_app.gui.inspect.actions import declare_appearance, declare_corrections
 from foldlens_app.gui.inspect.controllers.analysing import Analysing
 from foldlens_app.gui.inspect.controllers.cartoons import Cartoons
+from foldlens_app.gui.inspect.controllers.constructs import Constructing
 from foldlens_app.gui.inspect.controllers.contacts import ContactFinding
 from foldlens_app.gui.inspect.controllers.editing import Editing
 from foldlens_app.gui.inspect.controllers.exporting import Exporting
@@ -25,6 +26,7 @@ from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.contacts.interfaces import InterfacePanel
 from foldlens_app.gui.inspect.views.contacts.panel import ContactPanel
 from foldlens_app.gui.inspect.views.domains.class_panel import ClassPanel
+from foldlens_app.gui.inspect.views.domains.constructs import ConstructPanel
 from foldlens_app.gui.inspect.views.domains.panel import DomainPanel
 from foldlens_app.gui.inspect.views.file_list import FileList
 from foldlens_app.gui.inspect.views.matches.parts import Matching
@@ -67,22 +69,29 @@ class Panels(QSplitter):
         self.lists.addTab(self.domains, "Domains")
         self.lists.addTab(self.interfaces, "Interfaces")
         self.matching.place_in(self.lists, self.sequence)
+        self.constructing = Constructing(state, self.exporting, host)
+        self.constructs = ConstructPanel(state, actions, self.constructing)
+        self.lists.addTab(self.constructs, "Constructs")
+        self.constructs.wanted.connect(partial(self._show_list, self.constructs))
         self.lists.setCornerWidget(self.domains.origin)
         self.lists.currentChanged.connect(lambda tab: self.domains.origin.setVisible(tab == 0))
 
         self.pictures = Pictures(state, actions, self.structure.picture, host)
+        diagram = Action("save_diagram", "Domain Diagram…", self.exporting.ask_about_diagram)
+        actions.add("pictures", diagram)
         self.pictures.offer(
             {
                 "Contact Map": self.contacts.map,
                 "Network Drawing": self.contacts.drawing,
                 "Domain Network": self.contacts.domain_drawing,
-                "Sequence Track": self.sequence.track,
                 "Probabilities": self.classes.chart,
             }
         )
         self.jobs: dict[Job, str] = {
             **self.matching.jobs,
             self.exporting.job: "Exporting",
+            self.exporting.drawing: "Drawing the diagram",
+            self.constructing.measuring: "Measuring constructs",
             self.editing.job: "Comparing",
             self.models.job: "Loading the model",
             self.finding.measuring: "Measuring the network",
@@ -96,6 +105,7 @@ class Panels(QSplitter):
         corrections = actions.menu(
             *("assign", "cut", None, "halve", "merge", "rename", "colour", "remove", "to_copies"),
             *(None, "focus", "fade_domain", "hide_domain", None, "select_domain", "copy"),
+            "new_construct",
         )
         for view in (self.structure.picks, self.sequence.track, self.domains.table):
             view.menu_requested.connect(corrections.popup)
@@ -142,6 +152,10 @@ class Panels(QSplitter):
         actions.add("panels", *map(self._panel_action, self._panels))
         actions.add("panels", Action("only_3d", "Only the 3D View", self._toggle_all, "F11"))
         self._hide(set(settings.hidden_panels))
+
+    def _show_list(self, tab: QWidget) -> None:
+        self._hide(self._hidden - {"Domains"})
+        self.lists.setCurrentWidget(tab)
 
     def _panel_action(self, name: str) -> Action:
         toggle = partial(self._toggle, name)

@@ -22,13 +22,24 @@ _EXPLANATIONS = {
     "Opening it again restores the domains.",
     Format.MMCIF: "The whole original file, with the domains and their classes added. Opening it "
     "again restores the domains.",
-    Format.FASTA: "Each domain’s sequence, of the residues that the file has coordinates for.",
+    Format.FASTA: "Each domain’s sequence, as an unbroken stretch of the real protein: missing "
+    "loops are filled in, and a domain that another interrupts gets a record for each segment.",
+    Format.SVG: "The chains as lines and the domains as named boxes, for a figure.",
     Format.TSV: "One row for each domain, with its boundaries and calls. For a spreadsheet.",
     Format.JSON: "The ranked classes at every level, and the nearest known domains.",
     Format.PYMOL: "Selects and colours the domains. A copy of the structure is saved beside it.",
     Format.CHIMERAX: "Names and colours the domains. A copy of the structure is saved beside it.",
     Format.GRAPHML: "The contact network as it is defined in the window, for Cytoscape or Gephi.",
     Format.HTML: "One page with the structure in 3D and the results. It works offline.",
+}
+_EXTRAS = {
+    Format.PDB: "Write D1, D2… as segment ids",
+    Format.FASTA: "Join a domain’s segments",
+    Format.GRAPHML: "One node for each domain",
+}
+_CAUTIONS = {
+    Format.PDB: "With segment ids, PyMOL saves the chain out of order.",
+    Format.FASTA: "Joined segments are no real protein, and may need a linker.",
 }
 _PER_DOMAIN = "Each domain in a file of its own, in the original frame and numbering."
 _B_VALUES = {
@@ -64,6 +75,7 @@ class ExportDialog(QDialog):
         self.min_plddt = QSpinBox(maximum=100, singleStep=5, value=CONFIDENT_PLDDT)
         self.min_plddt.setAccessibleName("Lowest pLDDT")
         self._trimming = row(self.trim, self.min_plddt)
+        self.extras = {form: QCheckBox(text) for form, text in _EXTRAS.items()}
         self._explanation = PlainLabel(role="muted", wrap=True)
         self._explanation.setFixedWidth(self.fontMetrics().averageCharWidth() * 54)
         self._form = QFormLayout()
@@ -71,6 +83,9 @@ class ExportDialog(QDialog):
         self._form.addRow("", self.per_domain)
         self._form.addRow("", self._trimming)
         self._form.addRow("B column", self.b_values)
+        for box in self.extras.values():
+            self._form.addRow("", box)
+            box.toggled.connect(self._refresh)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         self.buttons.accepted.connect(self.accept)
@@ -102,7 +117,13 @@ class ExportDialog(QDialog):
             per_domain=per_domain,
             b_values=BValues(self.b_values.currentData()) if coordinates else BValues.KEEP,
             min_plddt=self.min_plddt.value() if trimmed else 0,
+            segment_ids=self._has_extra(Format.PDB),
+            join_segments=self._has_extra(Format.FASTA),
+            domain_nodes=self._has_extra(Format.GRAPHML),
         )
+
+    def _has_extra(self, form: Format) -> bool:
+        return self.format is form and self.extras[form].isChecked()
 
     def _refresh(self) -> None:
         coordinates = self.format.has_coordinates
@@ -112,4 +133,9 @@ class ExportDialog(QDialog):
         self._form.setRowVisible(self._trimming, coordinates and self._has_plddt)
         self.trim.setEnabled(pieces)
         self.min_plddt.setEnabled(pieces and self.trim.isChecked())
-        self._explanation.setText(_PER_DOMAIN if pieces else _EXPLANATIONS[self.format])
+        self._form.setRowVisible(self.chains, self.format is not Format.SVG)
+        for form, box in self.extras.items():
+            self._form.setRowVisible(box, form is self.format)
+        text = _PER_DOMAIN if pieces else _EXPLANATIONS[self.format]
+        caution = _CAUTIONS[self.format] if any(map(self._has_extra, _CAUTIONS)) else ""
+        self._explanation.setText(f"{text} {caution}".strip())

@@ -1,5 +1,6 @@
 """From the Export button to files on disk, asking before anything is replaced."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,18 +9,22 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.analysis.structure import analyse_structure
-from foldlens.base.output import same_file
+from foldlens.analysis.structure import StructureAnalysis, analyse_structure
+from foldlens.base.output import same_file, write_file
 from foldlens.classify.models import load_classifier
 from foldlens.domains.edits import recolour
 from foldlens.errors import FoldlensError
+from foldlens.export.diagram import domain_diagram
 from foldlens.export.options import ExportOptions, Format, PdbCannotHold
 from foldlens.export.palette import domain_colours
 from foldlens.export.writing import export, targets
+from foldlens.inputs.overwriting import check_output
 from foldlens.session import Decision, SavedStructure
 from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.pictures import png_bytes
 from foldlens_app.gui.common.widgets import ask_save_path, confirm
 from foldlens_app.gui.inspect.controllers.analysing import Analysing
+from foldlens_app.gui.inspect.controllers.diagram_dialog import DiagramDialog, diagram_image
 from foldlens_app.gui.inspect.controllers.export_dialog import ExportDialog
 from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
@@ -43,19 +48,25 @@ class Exporting(QObject):
     def __init__(self, inspection: Inspection, analysing: Analysing, host: QWidget) -> None:
         super().__init__(host)
         self._state, self._analysing, self._host = inspection, analysing, host
-        self.job = Job(self)
-        self.job.failed.connect(inspection.warn)
+        self.job, self.drawing = Job(self), Job(self)
+        for job in (self.job, self.drawing):
+            job.failed.connect(inspection.warn)
+
+    def is_free(self) -> bool:
+        """If not, the user is told."""
+        if self.job.busy:
+            self._state.warn("An export is still running. Wait for it, or cancel it.")
+        return not self.job.busy
 
     def ask(self) -> None:
         document, work = self._state.document, self._state.work
-        if document is None or work is None:
-            return
-        if self.job.busy:
-            self._state.warn("An export is still running. Wait for it, or cancel it.")
+        if document is None or work is None or not self.is_free():
             return
         dialog = ExportDialog(document, work, self._host)
-        if dialog.exec():
-            form = dialog.format
+        accepted, form = dialog.exec(), dialog.format
+        if accepted and form is Format.SVG:
+            self.ask_about_diagram()
+        elif accepted:
             patterns = " ".join(f"*{extension}" for extension in form.extensions)
             ending = "_part" if dialog.options().per_domain else "_domains"
             name = f"{document.structure.stem}{ending}{form.extensions[0]}"
@@ -66,22 +77,69 @@ class Exporting(QObject):
                 self._analysing.after_splits(export)
         dialog.deleteLater()
 
+    def ask_about_diagram(self) -> None:
+        state = self._state
+        if state.document is None or state.work is None or not self.is_free():
+            return
+        dialog = DiagramDialog(state.documents, state.document, state.work, self._host)
+
+        def draw() -> None:
+            options = dialog.options()
+            by_name = bool(options.colour_by_name)
+            pending = [
+                (document.structure, self._analysis(document, keys, shown_colours=not by_name))
+                for document, keys in dialog.chosen
+            ]
+
+            def work(report: Reporter) -> str:
+                results = [(structure, analyse(report).chains) for structure, analyse in pending]
+                return domain_diagram(results, options.plddt, by_name)
+
+            self.drawing.start(work, dialog.show_diagram)
+
+        def redraw() -> None:
+            self._analysing.after_splits(lambda: is_open and draw())
+
+        is_open = True
+        dialog.changed.connect(redraw)
+        redraw()
+        accepted, is_open = dialog.exec(), False
+        self.drawing.cancel()
+        name, filters = f"{state.document.structure.stem}_diagram.svg", "SVG (*.svg);;PNG (*.png)"
+        if accepted and (svg := dialog.svg):
+            path = ask_save_path(self._host, "Save the diagram", name, filters)
+            inputs = [each.structure.path for each in state.documents]
+            if path is not None:
+                save = partial(_save_diagram, svg, path, inputs)
+                self.job.start(save, lambda _: state.tell(f"Saved {path}"))
+        dialog.deleteLater()
+
+    def _analysis(
+        self, document: Document, keys: list[str], *, shown_colours: bool = True
+    ) -> Callable[[Reporter], StructureAnalysis]:
+        """Work for a thread, on the domains as they are now."""
+        structure, models = document.structure, self._state.models
+        decisions = {key: each for key in keys if (each := document.works[key].decision)}
+        if shown_colours:
+            decisions = _in_shown_colours(document, keys)
+        return lambda report: analyse_structure(
+            structure,
+            [load_classifier(model) for model in models],
+            chains=[chain for chain in structure.chains if chain.key in keys],
+            decided={key: (each.split, each.method) for key, each in decisions.items()},
+            progress=report,
+        )
+
     def export(
         self, document: Document, keys: list[str], path: Path, options: ExportOptions
     ) -> None:
         """The user has agreed to replace `path`."""
-        entry, models, contacts = document.snapshot(), self._state.models, self._state.contacts
+        entry, contacts = document.snapshot(), self._state.contacts
         options = replace(options, heavy_atom_contacts=contacts.heavy_atoms, cutoff=contacts.cutoff)
-        decisions = _in_shown_colours(document, keys)
+        analyse = self._analysis(document, keys)
 
         def prepare(report: Reporter) -> tuple[_Order, list[Path]]:
-            found = analyse_structure(
-                entry.structure,
-                [load_classifier(model) for model in models],
-                chains=[chain for chain in entry.structure.chains if chain.key in keys],
-                decided={key: (each.split, each.method) for key, each in decisions.items()},
-                progress=report,
-            )
+            found = analyse(report)
             if not (analyses := found.chains):
                 raise FoldlensError(found.problems[0])
             order = _Order(document, entry, analyses, path, options, found.problems)
@@ -135,6 +193,12 @@ class Exporting(QObject):
         self._state.tell(f"Exported {outcome[0] if len(outcome) == 1 else many}")
         for sentence in order.problems:
             self._state.warn(sentence)
+
+
+def _save_diagram(svg: str, path: Path, inputs: list[str], report: Reporter) -> None:
+    check_output(path, inputs, overwrite=True)
+    is_png = path.suffix.lower() == ".png"
+    write_file(path, png_bytes(diagram_image(svg)) if is_png else svg)
 
 
 def _in_shown_colours(document: Document, keys: list[str]) -> dict[str, Decision]:
