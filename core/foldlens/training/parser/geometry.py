@@ -39,13 +39,21 @@ def backbone(ca: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
     return torch.cat([here, here - to_next, here - inside, *shape], -1), side_chain
 
 
-def soft_contacts(points: Tensor, present: Tensor, radius: float) -> Tensor:
-    """[chains, residues, residues], falling from 1 to 0 around ``radius``; 0 for padding."""
+def by_place(values: Tensor, block: int) -> Tensor:
+    """Residues reordered: the first of every block, then the second of every block..."""
+    return torch.unflatten(values, 1, (-1, block)).transpose(1, 2).flatten(1, 2)
+
+
+def soft_contacts(points: Tensor, present: Tensor, radius: float, block: int) -> Tensor:
+    """[chains, residues, residues `by_place`], from 1 to 0 around ``radius``; 0 for padding.
+
+    In that order, cutting the map into patches moves whole rows and not single values.
+    """
     # One product gives radius² - distance² for all pairs, with no N × N × 3 array.
     half = radius**2 / 2 - (points * points).sum(-1, keepdim=True) - 1e5 * (1 - present[..., None])
     ones = torch.ones_like(half)
     left = torch.cat([2 * points, half, ones], -1) / (1.4 * radius)
-    right = torch.cat([points, ones, half], -1)
+    right = by_place(torch.cat([points, ones, half], -1), block)
     return torch.sigmoid((left @ right.transpose(1, 2)).clamp(min=-15.0))
 
 

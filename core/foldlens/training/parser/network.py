@@ -150,16 +150,18 @@ class DomainNetwork(nn.Module):
 
     def _describe(self, ca: Tensor, present: Tensor) -> tuple[Tensor, ...]:
         local, side_chain = geometry.backbone(ca, present)
-        pairing = geometry.soft_contacts(ca, present, 5.7)
-        packing = geometry.soft_contacts(side_chain, present, 8.0)
+        pairing = geometry.soft_contacts(ca, present, 5.7, self.block)
+        packing = geometry.soft_contacts(side_chain, present, 8.0, self.block)
         paired, packed = pairing.sum(-1, keepdim=True), packing.sum(-1, keepdim=True)
         touching = packing / (packed + 1)
-        burial = [paired / 2 - 2, packed / 4 - 2, touching @ packed / 4 - 2]
-        lopsided = geometry.length(packing @ side_chain / (packed + 1e-3) - ca) * local[..., :1] / 2
+        around = touching @ geometry.by_place(packed, self.block)
+        burial = [paired / 2 - 2, packed / 4 - 2, around / 4 - 2]
+        pull = packing @ geometry.by_place(side_chain, self.block)
+        lopsided = geometry.length(pull / (packed + 1e-3) - ca) * local[..., :1] / 2
 
         count = ca.shape[1] // self.block
-        maps = torch.stack([pairing, packing]).view(2, -1, count, self.block, count, self.block)
-        patches = maps.permute(0, 3, 5, 1, 2, 4).flatten(0, 2)
+        maps = (each.view(-1, count, self.block**2, count) for each in (pairing, packing))
+        patches = torch.cat([each.permute(2, 0, 1, 3) for each in maps])
         contacts = torch.unflatten(patches, 0, (2, -1)).sum(1)
         layout = [
             *(contacts + 1).log(),
@@ -174,7 +176,7 @@ class DomainNetwork(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Place boundaries within blocks: a residue may side with its contacts or neighbours."""
         vote = torch.tanh(together / 2)
-        contacts = touching @ vote
+        contacts = touching @ geometry.by_place(vote, self.block)
         before, after = geometry.shift(vote, -3), geometry.shift(vote, 3)
         dissent = [
             2 * (vote - other).abs().mean(-1, keepdim=True) for other in (contacts, before, after)
