@@ -31,7 +31,8 @@ class Column:
     stretches: bool = False
     is_number: bool = False
     optional: bool = False
-    """Hidden while it would say nothing."""
+    """Hidden while it has nothing to show but blanks, or `unremarkable`."""
+    unremarkable: str | None = None
 
     def text(self, table: BatchTable, row: int) -> str:
         value = table.cell(row, self.field) if self.field in table.columns else None
@@ -55,7 +56,9 @@ class Column:
         if not self.optional or self.field not in table.columns:
             return not self.optional
         if self.field in table.vocabularies:
-            return any(table.vocabularies[self.field].texts)
+            return any(
+                each != self.unremarkable for each in table.vocabularies[self.field].texts[1:3]
+            )
         return not np.isnan(table[self.field]).all()
 
     def sort_keys(self, table: BatchTable, rows: Indices) -> Floats:
@@ -84,17 +87,18 @@ def _whole(value: float) -> str:
     return f"{value:,.0f}"
 
 
-def _code(scheme: str, field: str, letters: int) -> tuple[Column, Column]:
-    tip = f"The deepest {scheme} class that can be trusted"
-    return (
-        Column(scheme, tip, letters, field, lambda code: code or BLANK),
-        _number("Prob.", f"How likely that {scheme} class is", 6, f"{field}_probability", percent),
-    )
+def _code(scheme: str, field: str, letters: int) -> Column:
+    tip = f"The deepest {scheme} class that can be trusted. Click a row for its name"
+    return Column(scheme, tip, letters, field, lambda code: code or BLANK)
 
 
 FILE = Column("File", "Double-click a row to open it in Inspect", 19, "file", stretches=True)
-_PROTEIN = Column("Protein", "Its name in the file", 16, "protein", stretches=True, optional=True)
-_CHAIN = Column("Chain", "The author's name for the chain", 6, "chain")
+_PROTEIN = Column(
+    "Protein", "Its name in the file", 16, "protein", stretches=True, optional=True, unremarkable=""
+)
+_CHAIN = Column(
+    "Chain", "The author's name for the chain", 6, "chain", optional=True, unremarkable="A"
+)
 _DOMAIN = Column(
     "Domain",
     "Sorts by the number of domains in the chain",
@@ -103,7 +107,7 @@ _DOMAIN = Column(
     lambda count, name: f"{name} of {count:.0f}" if count else "none",
     second="domain",
 )
-_RANGE = Column("Range", "In the file's own numbering", 10, "chopping", sorted_by="first")
+_RANGE = Column("Range", "In the file's own numbering", 11, "chopping", sorted_by="first")
 _LENGTH = _number("Length", "Residues in the domain", 7, "residues", _whole)
 _PLDDT = _number("pLDDT", "The domain's mean", 7, "plddt", _whole, optional=True)
 NAME = Column(
@@ -162,11 +166,19 @@ DOMAIN_COLUMNS = (
     _LENGTH,
     _PLDDT,
     NAME,
+    _number("Prob.", "How likely that name is", 6, "probability", percent),
     Column("Why no call", "Why it has no fold, or how it seems miscut", 12, "status"),
     OWN_MODEL,
-    _number("Prob.", "How likely that class is", 6, "own_probability", percent, optional=True),
-    *_code("CATH", "cath", 12),
-    *_code("SCOPe", "scope", 9),
+    _number(
+        "Its prob.",
+        "How likely your model's class is",
+        9,
+        "own_probability",
+        percent,
+        optional=True,
+    ),
+    _code("CATH", "cath", 12),
+    _code("SCOPe", "scope", 9),
     _HIT,
     _SCORE,
     _PROTEIN,
@@ -208,6 +220,8 @@ def in_full(table: BatchTable, row: int, by_domain: bool) -> str:
         if code := table.cell(row, field):
             familiar, official = table.names.get(code, ["", ""])
             also = f" ({official})" if official not in ("", familiar) else ""
+            chance = table.cell(row, f"{field}_probability")
+            also += "" if chance is None else f", {percent(chance)}"
             parts.append(f"{scheme.name} {code} {familiar}{also}")
     parts += [table.cell(row, "own"), table.cell(row, "status")]
     if hit := table.cell(row, "hit"):

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from foldlens.base.arrays import Indices
 from foldlens.base.tables import format_row
 from foldlens.batch.table import BatchTable
+from foldlens.structure.formats import file_stem
 from foldlens_app.gui.batch.beads import draw_beads
 from foldlens_app.gui.batch.columns import ARCHITECTURE, BLANK, NO_CALL, OWN_MODEL, Column
 from foldlens_app.gui.common import theme
@@ -67,7 +68,7 @@ class _Rows(QAbstractTableModel):
 
 
 class _Cells(QStyledItemDelegate):
-    """Draws beads, writes a problem across its row, and drops a file's folders to fit its name."""
+    """Draws beads, writes a problem across its row, and trims a path to its stem to fit it."""
 
     def __init__(self, view: QTableView, model: _Rows) -> None:
         super().__init__(view)
@@ -78,7 +79,7 @@ class _Cells(QStyledItemDelegate):
         column = self._model.columns[index.column()]
         if column.field == "file":
             if option.fontMetrics.horizontalAdvance(option.text + "  ") > option.rect.width():
-                option.text = option.text.rpartition("/")[2]
+                option.text = file_stem(option.text.rpartition("/")[2])
         elif column is OWN_MODEL:  # labels of one family differ at their ends
             option.textElideMode = Qt.TextElideMode.ElideMiddle
         elif column is ARCHITECTURE and self._cell(index, column.field):
