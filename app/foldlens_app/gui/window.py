@@ -144,6 +144,7 @@ class MainWindow(QMainWindow):
             self.batch = BatchWorkspace()
             self.batch.open_requested.connect(self.inspect.opening.open_result)
             self.inspect.analysing.chain_edited.connect(self.batch.take_edit)
+            self.batch.saves.library_saved.connect(self.inspect.open)
             self._pages.addWidget(self.batch)
             for model in self._new_models:
                 self.batch.add_model(model)

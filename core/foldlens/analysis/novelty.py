@@ -9,6 +9,8 @@ from foldlens.classify.schemes import scheme_named
 MIN_PLDDT, MIN_RESIDUES = 70, 40
 MIN_PACKING = 4.0
 """Nine in ten CATH domains have more. A lone helix has less, as have most hairpins of two."""
+KNOWN_SCORE = 0.5
+"""A hit this good is nearly always of the same superfamily, whatever the call."""
 
 _REACH = 10  # Å
 _LOCAL = 6  # residues along the chain, which a helix alone brings within reach

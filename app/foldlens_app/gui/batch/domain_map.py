@@ -31,6 +31,7 @@ _NAMED = 10  # groups in the legend
 _OTHER, _HIDDEN = len(DOMAIN_COLOURS), len(DOMAIN_COLOURS) + 1
 _CELLS = 130  # across: each gets one dot at most, so a proteome draws as quickly as a folder
 _REACH = 9  # pixels
+_WAIT = "This is worked out in the background."
 _HINT = "Click a dot for its row, and drag a box to list what is in it. Scroll to zoom."
 
 
@@ -80,7 +81,7 @@ class DomainMap(QWidget):
         self.colouring.currentIndexChanged.connect(self.recoloured)
         whole = button("Fit", self._frame, "Show the whole map", "flat")
         save = button("Save…", partial(ask_to_save_plot, self.plot, "map"), "As SVG or PNG", "flat")
-        hint = PlainLabel(_HINT, "muted", wrap=True)
+        hint = self._hint = PlainLabel(_HINT, "muted", wrap=True)
         self.setLayout(column(row(self.colouring, STRETCH, whole, save), self.plot, hint, margin=8))
         self._soon = QTimer(self, singleShot=True, interval=60)
         self._soon.timeout.connect(self._draw)
@@ -103,6 +104,7 @@ class DomainMap(QWidget):
         shades, names = _class_shades(table, passing, level) if level else _cluster_shades(table)
         self._shades = np.where(passing, shades, _HIDDEN)
         self._write_legend(names if layout is not None else [])
+        self._hint.setText(_WAIT if layout is None or not names else _HINT)
         if layout is not self._framed:
             self._framed = layout
             self._frame()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from foldlens.analysis.novelty import is_well_folded
+from foldlens.analysis.novelty import KNOWN_SCORE, is_well_folded
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.progress import Progress
 from foldlens.batch.table import BatchTable
@@ -38,7 +38,7 @@ class ByEntry:
 def new_clusters(table: BatchTable, progress: Progress) -> ByEntry:
     unmatched = where_text(table, "status", lambda status: status == Status.NO_MATCH)
     is_new = unmatched & is_well_folded(table["residues"], table["packing"], table["plddt"])
-    entries = np.sort(table.entries[is_new])
+    entries = np.sort(table.entries[is_new & ~(table["score"] >= KNOWN_SCORE)])
     clusters = cluster(Library.joined(table.shapes, entries), progress=progress)
     leaders = entries[clusters.representatives][clusters.numbers]
     return ByEntry(entries, {"cluster": clusters.numbers + 1.0, "leader": leaders.astype(float)})

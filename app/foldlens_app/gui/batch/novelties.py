@@ -14,7 +14,7 @@ from foldlens_app.gui.common.widgets import PlainLabel, column
 
 _RULE = (
     f"Compact domains of {MIN_RESIDUES} residues or more, with a mean pLDDT of {MIN_PLDDT} or "
-    "more, that match no fold in the built-in library. Check other databases too."
+    "more, that match no fold in the built-in library."
 )
 
 

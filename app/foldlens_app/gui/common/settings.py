@@ -33,6 +33,8 @@ class Settings:
     recent = _Setting[tuple[str, ...]]("inspect/recent", ())
     models = _Setting[tuple[str, ...]]("inspect/models", ())
     """The user's classifiers that have a tab in Inspect."""
+    libraries = _Setting[tuple[str, ...]]("inspect/libraries", ())
+    """And the libraries that have one."""
     hidden_panels = _Setting[tuple[str, ...]]("inspect/hidden_panels", ())
     splitters = _Setting[tuple[str, ...]]("inspect/splitters", ())
     """The state of each splitter in Inspect, as hexadecimal."""

@@ -18,6 +18,7 @@ from foldlens_app.gui.inspect.controllers.contacts import ContactFinding
 from foldlens_app.gui.inspect.controllers.editing import Editing
 from foldlens_app.gui.inspect.controllers.exporting import Exporting
 from foldlens_app.gui.inspect.controllers.interfaces import InterfaceFinding
+from foldlens_app.gui.inspect.controllers.libraries import Libraries
 from foldlens_app.gui.inspect.controllers.models import Models
 from foldlens_app.gui.inspect.controllers.opening import Opening
 from foldlens_app.gui.inspect.controllers.pictures import Pictures
@@ -61,7 +62,8 @@ class Panels(QSplitter):
         self.structure = StructurePanel(state, actions, self.cartoons)
         self.sequence = SequencePanel(state, actions)
         self.models = Models(state, host)
-        self.classes = ClassPanel(state, self.models, self.matching.hits)
+        self.libraries = Libraries(state, self.matching.finding, host)
+        self.classes = ClassPanel(state, self.models, self.libraries, self.matching.hits)
         self.contacts = ContactPanel(state, self.finding, self.interface_finding)
         self.interfaces = InterfacePanel(state, self.interface_finding)
         self.lists = QTabWidget(usesScrollButtons=False, documentMode=True)
@@ -94,6 +96,7 @@ class Panels(QSplitter):
             self.constructing.measuring: "Measuring constructs",
             self.editing.job: "Comparing",
             self.models.job: "Loading the model",
+            self.libraries.job: "Opening the library",
             self.finding.measuring: "Measuring the network",
             self.finding.building: "Finding contacts",
             self.interface_finding.job: "Finding interfaces",

@@ -41,9 +41,10 @@ from foldlens_resources import ROOT
 if TYPE_CHECKING:
     from foldlens_app.gui.inspect.panels import Panels
 
+_LIBRARY = ".fllib"  # its module would slow the first paint
 _OPENABLE = (
     "Structures and sessions (*.pdb *.pdb1 *.ent *.cif *.mmcif *.bcif *.gro *.pqr *.fcz *.gz *.bz2 "
-    f"*.xz *.zst *{session.SUFFIX});;All files (*)"
+    f"*.xz *.zst *{session.SUFFIX} *{_LIBRARY});;All files (*)"
 )
 
 
@@ -59,7 +60,7 @@ class InspectWorkspace(QWidget):
         self.analysing, self.opening = Analysing(state), Opening(state)
         self.sessions = Sessions(state, self.opening, self)
         self.panels: Panels | None = None
-        self._in_view = True
+        self._in_view, self._early_libraries = True, list[str]()
         self.notices, self.activity, self.welcome = Notices(), Activity(), Welcome()
         self._loading, self._warming = Job(self), Job(self)
         self._pages = QStackedWidget()
@@ -112,7 +113,12 @@ class InspectWorkspace(QWidget):
         if not self.opening.has_requests:
             self.notices.dismiss()
         for text in texts:
-            self.opening.open(text)
+            if not text.lower().endswith(_LIBRARY):
+                self.opening.open(text)
+            elif self.panels is None:
+                self._early_libraries.append(text)
+            else:
+                self.panels.libraries.add(text)
 
     def browse(self) -> None:
         if paths := ask_open_paths(self, "Open", _OPENABLE):
@@ -257,6 +263,8 @@ class InspectWorkspace(QWidget):
         if not self.opening.has_requests:
             self._warming.start(_warm_up)
         self.opening.release()
+        for library in self._early_libraries:
+            self.panels.libraries.add(library)
         gc.freeze()  # the modules stay for good, and searching them for garbage stalls the window
 
     def _ask_for_identifier(self) -> None:
