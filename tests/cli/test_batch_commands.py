@@ -18,7 +18,7 @@ from builders import helix, pdb_bytes, peptide, trace_bytes
 from foldlens.classify.trained import load_model
 from foldlens.export import writing
 from foldlens.structure.reading import read_structure
-from foldlens_app.cli import running
+from foldlens_app.cli.common import running
 from foldlens_app.cli.main import main
 from processes import (
     FOLDLENS,

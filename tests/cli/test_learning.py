@@ -8,7 +8,7 @@ import pytest
 
 from foldlens.classify import evaluation, study
 from foldlens.classify.trained import load_model
-from foldlens_app.cli import learning
+from foldlens_app.cli.common import learning
 from foldlens_app.cli.main import main
 from labelled import coil_bytes, random_sequence, write_set
 

@@ -8,8 +8,9 @@ from foldlens.base.tables import format_row
 from foldlens.base.text import counted
 from foldlens.batch.work import Settings
 from foldlens.export.reports import ChainReport, classify_columns, classify_rows, json_pieces
-from foldlens_app.cli import options
-from foldlens_app.cli.running import say, write_table
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.running import write_table
+from foldlens_app.cli.common.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,9 +12,9 @@ from foldlens.batch.indexing import library_of
 from foldlens.batch.searching import CLUSTER_COLUMNS, cluster_rows
 from foldlens.errors import FoldlensError
 from foldlens.search.clustering import DEFAULT_THRESHOLD, check_threshold, cluster
-from foldlens_app.cli import options
-from foldlens_app.cli.library_inputs import Runner, add_domain_arguments, domain_inputs
-from foldlens_app.cli.running import check_table_name, protect_inputs, resumable
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.library_inputs import Runner, add_domain_arguments, domain_inputs
+from foldlens_app.cli.common.running import check_table_name, protect_inputs, resumable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,8 +15,8 @@ from foldlens.export import comparison as exports
 from foldlens.inputs.items import Item, Reading, protect_items, read_item
 from foldlens.inputs.listing import find_items
 from foldlens.inputs.overwriting import check_output
-from foldlens_app.cli import options
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

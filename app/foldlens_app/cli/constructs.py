@@ -11,9 +11,9 @@ from foldlens.errors import FoldlensError
 from foldlens.export.constructs import constructs_table, export_constructs
 from foldlens.inputs.items import Item
 from foldlens.structure.reading import Structure
-from foldlens_app.cli import options
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.running import gather_items, protect_inputs
 from foldlens_app.cli.export import analyse_each
-from foldlens_app.cli.running import gather_items, protect_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

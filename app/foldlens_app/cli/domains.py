@@ -6,8 +6,12 @@ from collections.abc import Iterable, Iterator
 from foldlens.base.tables import format_row
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.export.reports import DOMAINS_COLUMNS, domains_row
-from foldlens_app.cli.options import add_input_arguments, add_plddt_argument, add_table_argument
-from foldlens_app.cli.running import write_table
+from foldlens_app.cli.common.options import (
+    add_input_arguments,
+    add_plddt_argument,
+    add_table_argument,
+)
+from foldlens_app.cli.common.running import write_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from foldlens.base.output import make_folder
 from foldlens.classify import reports
-from foldlens_app.cli import learning
+from foldlens_app.cli.common import learning
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,8 +13,9 @@ from foldlens.export.writing import export, export_diagram
 from foldlens.inputs.items import Item, read_item
 from foldlens.inputs.overwriting import check_output
 from foldlens.structure.reading import Structure
-from foldlens_app.cli import options
-from foldlens_app.cli.running import export_folder, gather_items, protect_inputs, say
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.running import export_folder, gather_items, protect_inputs
+from foldlens_app.cli.common.streams import say
 
 _MOST_DRAWN = 200
 _EXTENSIONS = [each.extensions[0][1:] for each in Format]

@@ -10,8 +10,8 @@ from foldlens.features.samples import Excerpt, Sample, survey
 from foldlens.inputs.listing import find_items
 from foldlens.network.graphs import is_graph_file
 from foldlens.structure.fetch import fetch
-from foldlens_app.cli import learning
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common import learning
+from foldlens_app.cli.common.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

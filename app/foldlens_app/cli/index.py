@@ -6,10 +6,10 @@ from pathlib import Path
 from foldlens.base.output import protect
 from foldlens.base.text import counted
 from foldlens.batch.indexing import index_items
-from foldlens_app.cli import options
-from foldlens_app.cli.library_inputs import Runner, add_domain_arguments, domain_inputs
-from foldlens_app.cli.running import resumable
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.library_inputs import Runner, add_domain_arguments, domain_inputs
+from foldlens_app.cli.common.running import resumable
+from foldlens_app.cli.common.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,8 @@ from foldlens.batch.interfaces import InterfaceRows
 from foldlens.batch.work import Settings
 from foldlens.errors import FoldlensError
 from foldlens.network.contacts import TOUCHING, check_cutoff
-from foldlens_app.cli.options import add_input_arguments, add_table_argument
-from foldlens_app.cli.running import write_rows
+from foldlens_app.cli.common.options import add_input_arguments, add_table_argument
+from foldlens_app.cli.common.running import write_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

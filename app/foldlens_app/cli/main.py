@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from foldlens import __version__
 from foldlens.errors import FoldlensError, is_out_of_memory
-from foldlens_app.cli.streams import discard, fill_closed_streams, say
+from foldlens_app.cli.common.streams import discard, fill_closed_streams, say
 
 # Each is a module of this package with add_arguments(parser) and run(args). Only the one that is
 # asked for is imported, so that --help is instant.

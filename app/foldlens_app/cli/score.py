@@ -10,8 +10,8 @@ from foldlens.domains.references import ChoppingTable, Comparison, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise
 from foldlens.errors import FoldlensError
 from foldlens.inputs.overwriting import check_output
-from foldlens_app.cli.options import add_overwrite_argument
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common.options import add_overwrite_argument
+from foldlens_app.cli.common.streams import say
 
 _SUMMARY = ("measure", "subset", "chains", "mean", "low", "high")
 _PER_CHAIN = (

@@ -10,10 +10,10 @@ from foldlens.batch.indexing import file_stamp
 from foldlens.batch.searching import SEARCH_COLUMNS, SearchJob
 from foldlens.inputs.items import full_path
 from foldlens.search.hits import DEFAULT_TOP
-from foldlens_app.cli import options
-from foldlens_app.cli.library_inputs import add_domain_arguments, domain_inputs
-from foldlens_app.cli.running import write_rows
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.library_inputs import add_domain_arguments, domain_inputs
+from foldlens_app.cli.common.running import write_rows
+from foldlens_app.cli.common.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,9 +10,9 @@ from foldlens.classify.evaluation import FOLDS
 from foldlens.classify.hierarchy import MIN_CLASS_SIZE
 from foldlens.errors import FoldlensError
 from foldlens.features.precomputed import TABLE
-from foldlens_app.cli import learning
-from foldlens_app.cli.options import at_least_one
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common import learning
+from foldlens_app.cli.common.options import at_least_one
+from foldlens_app.cli.common.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

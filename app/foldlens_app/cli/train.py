@@ -8,8 +8,8 @@ from foldlens.classify.reports import comparison
 from foldlens.classify.trained import SUFFIX, Model, read_model
 from foldlens.errors import FoldlensError
 from foldlens.inputs.overwriting import check_output
-from foldlens_app.cli import learning
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common import learning
+from foldlens_app.cli.common.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

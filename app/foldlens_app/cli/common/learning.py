@@ -31,9 +31,9 @@ from foldlens.features.registry import NAMES, Feature, parse_feature
 from foldlens.inputs.items import local_files
 from foldlens.inputs.listing import item_at
 from foldlens.network.compiled import COMPILING, announcing_compilation
-from foldlens_app.cli.options import add_overwrite_argument, at_least_one
-from foldlens_app.cli.running import check_table_name
-from foldlens_app.cli.streams import say
+from foldlens_app.cli.common.options import add_overwrite_argument, at_least_one
+from foldlens_app.cli.common.running import check_table_name
+from foldlens_app.cli.common.streams import say
 
 FEATURE_HELP = (
     f"one of {', '.join(NAMES)}. Join several with +, and give a network feature its own cutoff "

@@ -26,8 +26,8 @@ from foldlens.inputs.listing import Given, find_items
 from foldlens.inputs.lists import read_list
 from foldlens.inputs.overwriting import check_output
 from foldlens.structure.formats import is_structure_file
-from foldlens_app.cli.options import chosen_reading
-from foldlens_app.cli.streams import say as say
+from foldlens_app.cli.common.options import chosen_reading
+from foldlens_app.cli.common.streams import say
 
 Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
 

@@ -8,8 +8,8 @@ from foldlens.analysis.chain import WHOLE
 from foldlens.batch.domain_inputs import gather_inputs
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.inputs.items import Item
-from foldlens_app.cli import options
-from foldlens_app.cli.running import Batch, read_as_chosen
+from foldlens_app.cli.common import options
+from foldlens_app.cli.common.running import Batch, read_as_chosen
 
 
 def add_domain_arguments(parser: argparse.ArgumentParser) -> None:
