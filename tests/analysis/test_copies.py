@@ -42,7 +42,12 @@ def test_copies_share_colours_and_other_chains_go_on(munc18):
     found = domain_colours([first, other, first], [three, Partition.whole(len(other)), three])
     assert found[0] == found[2]
     assert found[0][:3] == (DOMAIN_COLOURS[0], "#ABCDEF", DOMAIN_COLOURS[2])
-    assert found[1][0] == DOMAIN_COLOURS[3]
+    assert found[1][0] not in found[0]
+    for count in (1, 9):  # an edit to one chain leaves the other's colours alone
+        pieces = Partition(np.arange(len(first)) * count // len(first))
+        edited = domain_colours([first, other], [pieces, Partition.whole(len(other))])
+        assert edited[1] == found[1]
+        assert len({*edited[0], *edited[1]}) == count + 2
 
 
 def test_touching_domains_differ_in_colour_when_the_palette_runs_out(munc18):

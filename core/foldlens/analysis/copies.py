@@ -57,6 +57,8 @@ def shared_split(split: Split, source: Chain, target: Chain) -> Split | None:
     parts = [domains == each for each in range(split.partition.count)] or [domains == UNASSIGNED]
     if not all(_same_shape(source.ca[ours[part]], target.ca[theirs[part]]) for part in parts):
         return None
+    if source.sequence == target.sequence:
+        return split
     nearest = _nearest_rows(ours, theirs, len(target))
     per_residue = None if split.residue_confidence is None else split.residue_confidence[nearest]
     partition = split.partition.rearranged(split.partition.domain_of[nearest])

@@ -1,5 +1,6 @@
 """The colours of domains, in every view, script and report."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,6 +32,7 @@ DOMAIN_COLOURS = PALETTES[DEFAULT_PALETTE]
 UNASSIGNED_COLOUR = "#A6A6A6"
 CONTEXT_COLOUR = "#C8CDD2"
 """Other chains, nucleic acids and ligands."""
+_RESIDUES_A_COLOUR = 130
 # The bands and colours of the AlphaFold database, which readers know by sight.
 PLDDT_BANDS = (("#FF7D45", "<50"), ("#FFDB13", "50–70"), ("#65CBF3", "70–90"), ("#0053D6", ">90"))
 
@@ -44,25 +46,32 @@ def domain_colours(
     """For each chain of a structure, a colour for each domain and then UNASSIGNED_COLOUR.
 
     So `colours[domain]` serves for UNASSIGNED too. A domain's own colour comes first. Copies of a
-    chain share theirs, and other chains go on through the palette. Once that is used up, a domain
+    chain share theirs. Each other molecule has a run of the palette to suit its length, so that
+    an edit to one chain does not recolour the rest. Past its run, or the palette's end, a domain
     takes the colour whose other bearers are furthest away. `firsts` is `first_copies(chains)`.
     """
     choices = PALETTES[palette]
-    given: dict[tuple[int, int], int] = {}
-    centres, coloured = [], []
     firsts = first_copies(chains) if firsts is None else firsts
+    runs, end = {}, 0
+    for first in dict.fromkeys(firsts):
+        start, end = end, end + math.ceil(len(chains[first]) / _RESIDUES_A_COLOUR)
+        runs[first] = range(start, min(end, len(choices)))
+    centres: dict[tuple[int, int], Floats] = {}
     for chain, partition, first in zip(chains, partitions, firsts, strict=True):
         for domain in range(partition.count):
-            if (first, domain) not in given:
-                centres.append(chain.ca[partition.rows(domain)].mean(axis=0))
-                nearest = np.full(len(choices), np.inf)
-                distances = np.linalg.norm(np.array(centres)[:-1] - centres[-1], axis=1)
-                np.minimum.at(nearest, np.array([*given.values()], dtype=np.intp), distances)
-                given[first, domain] = int(nearest.argmax())
-        own = enumerate(partition.colours)
-        colours = (colour or choices[given[first, domain]] for domain, colour in own)
-        coloured.append((*colours, UNASSIGNED_COLOUR))
-    return coloured
+            if (first, domain) not in centres:
+                centres[first, domain] = chain.ca[partition.rows(domain)].mean(axis=0)
+    keys, places = list(centres), np.array([*centres.values()])
+    given = np.array([runs[first][at] if at < len(runs[first]) else -1 for first, at in keys])
+    for index in np.flatnonzero(given < 0):
+        nearest = np.full(len(choices) + 1, np.inf)  # the last gathers those that have none yet
+        np.minimum.at(nearest, given, np.linalg.norm(places - places[index], axis=1))
+        given[index] = (np.roll(nearest[:-1], -end).argmax() + end) % len(choices)
+    usual = {key: choices[slot] for key, slot in zip(keys, given.tolist(), strict=True)}
+    return [
+        (*(own or usual[first, at] for at, own in enumerate(partition.colours)), UNASSIGNED_COLOUR)
+        for partition, first in zip(partitions, firsts, strict=True)
+    ]
 
 
 def analysis_colours(analyses: Sequence[ChainAnalysis]) -> list[tuple[str, ...]]:

@@ -182,7 +182,7 @@ def test_a_script_has_the_colours_on_show(munc, tmp_path):
     munc.will_answer(lambda dialog: dialog.choose(Format.CHIMERAX), tmp_path / "x.cxc")
     munc.click(munc.inspect.export)
     script = (tmp_path / "x.cxc").read_text().upper()
-    assert all(colour in script for colour in ("#FF0000", *PALETTES["Muted"][1:4]))
+    assert all(colour in script for colour in ("#FF0000", *PALETTES["Muted"][1:3]))
 
 
 def test_the_help_page_lists_every_key_and_none_is_used_twice(user):

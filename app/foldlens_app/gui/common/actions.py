@@ -111,7 +111,8 @@ class Actions(QObject):
         for each in (each for _, group in self._groups[menu] for each in group):
             if each.keys:
                 found[_spelt(self[each.name])] = each.text.replace("&", "").rstrip("…")
-            found |= self.shortcuts(each.name) if each.run is None else {}
+            for key, effect in self.shortcuts(each.name).items() if each.run is None else ():
+                found[key] = f"{each.text.replace('&', '')} ▸ {effect}"
         return found
 
     def _run(self, each: Action) -> None:

@@ -1,5 +1,7 @@
 """Arithmetic on colours that are written as `#RRGGBB`."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ def ramp(stops: tuple[str, ...], steps: int) -> NDArray[np.uint8]:
     return np.asarray(np.rint(np.column_stack(channels)), dtype=np.uint8)
 
 
+@lru_cache(maxsize=1024)
 def blend(colour: str, background: str, share: float) -> str:
     """`share` of a colour, and the rest background."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(background[1:]), strict=True)

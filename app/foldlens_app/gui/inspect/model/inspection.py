@@ -157,6 +157,8 @@ class Inspection(QObject):
         return next((each for each in answers if each.scheme == scheme), next(iter(answers), None))
 
     def is_split_like(self, work: ChainWork, copy: ChainWork) -> bool:
+        if work.partition is copy.partition:
+            return True
         carried = on_copy(work.partition, work.chain, copy.chain)
         return carried is not None and (
             carried.count == work.partition.count
@@ -165,9 +167,9 @@ class Inspection(QObject):
 
     def domain_looks(self) -> dict[int, DomainLook]:
         """By a domain's number in `domain_map`."""
-        numbers = self.domain_map.domain_of
         looks = self.appearance.domains.items()
-        return {int(numbers[site]): look for site, look in looks if numbers[site] != UNASSIGNED}
+        found = {int(self.domain_map.domain_of[site]): look for site, look in looks}
+        return {number: look for number, look in found.items() if number != UNASSIGNED}
 
     # Remarks
 

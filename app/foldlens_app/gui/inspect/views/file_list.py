@@ -44,7 +44,8 @@ class FileList(QFrame):
         self.fragments = actions.button("fragments", "Fragments", "flat")
         offer = actions["fragments"]
         offer.changed.connect(lambda: self.fragments.setVisible(offer.isEnabled()))
-        self.fragments.hide()
+        for seldom_needed in (self.fragments, self.assembly, self.model):
+            seldom_needed.hide()
         details = row(
             PlainLabel(" B column", "muted"),
             self.b_column,

@@ -14,11 +14,11 @@ from foldlens.domains.chopping import format_chopping
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.domains.split import Split
 from foldlens.domains.transfer import in_terms_of
-from foldlens.export.palette import PALETTES
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect.controllers.analysing import Analysing
+from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _WIDTH, _MARGIN, _BAR_HEIGHT = 360, 8, 12
@@ -56,16 +56,17 @@ class AlternativesMenu(QMenu):
 
 
 class _Bar(QWidget):
-    """A domain has the colour of its match on show. A dark rule lies under residues that move."""
+    """A dark rule lies under the residues that would move to another domain."""
 
     def __init__(self, state: Inspection, split: Split, item: QWidgetAction) -> None:
         super().__init__()
         self._split, self._item = split, item
-        self._domain_of = in_terms_of(split.partition, state.settled)
-        self._differs = self._domain_of != state.settled.domain_of
-        spare = [each for each in PALETTES[state.appearance.palette] if each not in state.colours]
-        self._colours = [*state.colours[:-1], *spare]
-        self._matched = np.unique(np.append(self._domain_of, np.arange(-1, state.settled.count)))
+        assert state.work is not None
+        self._domain_of = split.partition.domain_of
+        self._differs = in_terms_of(split.partition, state.settled) != state.settled.domain_of
+        self._colours = DomainMap(state.document, {state.work: split.partition}).palettes[
+            state.work
+        ]
         self.setMouseTracking(True)
         self.setAccessibleName(item.text())
         self.setToolTip(plain_tooltip(item.text().replace(",", ", ")))
@@ -106,8 +107,7 @@ class _Bar(QWidget):
             painter.fillRect(stretch(0, len(self._differs), top + 5, 2), colours.line)
             for first, stop in _runs(self._domain_of):
                 if (domain := self._domain_of[first]) != UNASSIGNED:
-                    rank = int(np.searchsorted(self._matched, domain)) - 1
-                    colour = self._colours[rank % len(self._colours)]
+                    colour = self._colours[domain]
                     fill_rounded(painter, stretch(first, stop, top, _BAR_HEIGHT), colour, 2)
             for first, stop in _runs(self._differs):
                 if self._differs[first]:
