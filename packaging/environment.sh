@@ -51,6 +51,7 @@ prepare() {
     "$python" -m venv "$root/.venv"
     "$root/.venv/bin/pip" install --quiet --no-deps --requirement "$lock" --editable "$root"
     "$python" -m compileall -q "$root/app" "$root/core" # pip skips an editable package
+    "$root/.venv/bin/python" -c 'from foldlens.search.superposition import warm_up; warm_up()'
     cp "$lock" "$stamp"
   fi
   export PATH=$root/.venv/bin:$PATH

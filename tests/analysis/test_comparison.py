@@ -220,3 +220,21 @@ def test_bad_requests_are_explained(command, examples, enzyme):
     for arguments in ([examples / "enzymes"], [enzyme, "--superposed", "out.png"]):
         with pytest.raises(SystemExit, match="2"):
             command(enzyme, *arguments)
+
+
+def test_one_protein_stays_in_register(enzyme, chain, tmp_path):
+    ca = chain.ca.copy()
+    ca[40:60] = chain.ca[41:61]  # a stretch that slides along itself by one residue
+    other = write(tmp_path / "slid.pdb", A=replace(chain, ca=ca))
+    found = foldlens.compare(split(enzyme, CHOPPING), split(other, CHOPPING))
+    assert [each.fit.identity for each in found.pairs] == [1, 1]
+    assert found.pairs[0].fit.rmsd > 1
+    assert foldlens.compare(enzyme, other, whole=True).pairs[0].fit.identity < 0.96
+
+
+def test_two_models_of_an_ensemble_are_compared(command, chain, tmp_path):
+    models = [chain_bytes(A=each) for each in (chain, bent(chain, 25))]
+    path = tmp_path / "ensemble.pdb"
+    path.write_bytes(b"".join(b"MODEL %8d\n%bENDMDL\n" % each for each in enumerate(models, 1)))
+    rows = command(path, path, "--target-ensemble-model", 2, "-k", 2)[1]
+    assert max(float(row["rotation"]) for row in rows) == pytest.approx(25, abs=2)

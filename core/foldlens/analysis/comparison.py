@@ -19,7 +19,7 @@ from foldlens.errors import FoldlensError
 from foldlens.search import rigid
 from foldlens.search.encoder import is_stand_in
 from foldlens.search.sequence_alignment import align_sequences, identity
-from foldlens.search.superposition import superpose
+from foldlens.search.superposition import MAX_RESIDUES, superpose, superpose_pairs, within_reach
 from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure
 
@@ -140,7 +140,9 @@ def compare_structures(
     same = _SameResidues()
     notes = _share_splits(queries, targets, ours, theirs, same)
     pairs, closest = pair_domains(_others(ours, []), _others(theirs, []), progress)
-    if closest and not pairs and all(each.method == WHOLE for each in (*queries, *targets)):
+    if not all(each.method == WHOLE for each in (*queries, *targets)):
+        pairs = [_in_register(each, same(each.query.chain, each.target.chain)) for each in pairs]
+    elif closest and not pairs:
         pairs = [closest]
     largest = max(pairs, key=lambda each: each.fit.tm_score * len(each.query.rows), default=None)
     if nearest := largest or closest:
@@ -163,12 +165,26 @@ def _others(splits: Splits, taken: Sequence[ChainDomain]) -> list[ChainDomain]:
     ]
 
 
+def _in_register(pair: DomainPair, same: Indices) -> DomainPair:
+    """In one protein a residue pairs with itself, though a slip may score a little higher."""
+    ours, theirs = pair.query, pair.target
+    rows = same[np.isin(same[:, 0], ours.rows) & np.isin(same[:, 1], theirs.rows)]
+    if len(rows) < _SAME_SPLIT * len(pair.rows) or np.array_equal(rows, pair.rows):
+        return pair
+    own = [np.searchsorted(ours.rows, rows[:, 0]), np.searchsorted(theirs.rows, rows[:, 1])]
+    pairs = within_reach(ours.ca, theirs.ca, np.column_stack(own))
+    fit = superpose_pairs(ours.ca, theirs.ca, ours.sequence, theirs.sequence, pairs)
+    return DomainPair(ours, theirs, fit)
+
+
 def _whole(query: Chain, target: Chain, seed: DomainPair | None) -> DomainPair:
     ours, theirs = (ChainDomain(each, Partition.whole(len(each)), 0) for each in (query, target))
     if seed and (len(seed.query.rows), len(seed.target.rows)) == (len(query), len(target)):
         return DomainPair(ours, theirs, seed.fit)
-    rows = seed.rows if seed else None
-    fit = superpose(query.ca, target.ca, query.sequence, target.sequence, rows)
+    both = query.ca, target.ca, query.sequence, target.sequence
+    if seed and max(len(query), len(target)) > MAX_RESIDUES:  # its domains can still be compared
+        return DomainPair(ours, theirs, superpose_pairs(*both, seed.rows))
+    fit = superpose(*both, seed.rows if seed else None)
     return DomainPair(ours, theirs, fit)
 
 
@@ -228,8 +244,8 @@ def _share_splits(
 
 
 def _note(chain: Chain, giver: str) -> str:
-    protein = f"Chain {chain.key}" if chain.key else "The protein"
-    return f"{protein} is split in two ways, so both structures take the {giver}'s domains."
+    protein = f"chain {chain.key}" if chain.key else "this protein"
+    return f"The two structures split {protein} differently, so both take the {giver}'s domains."
 
 
 def _is_chosen(analysis: ChainAnalysis) -> bool:

@@ -72,17 +72,26 @@ def superpose(
     query, target = _checked(query_ca, query_sequence), _checked(target_ca, target_sequence)
     order = slice(None, None, 1 if len(query) <= len(target) else -1)
     short, long = (each - each.mean(axis=0) for each in (query, target)[order])
-    # TM-align's choices, so that scores, aligned lengths and RMSDs can stand beside its own.
-    scale, reach = distance_scale(len(short)) + 0.8, 1.5 * len(short) ** 0.3 + 3.5
+    scale = _search_scale(len(short))
     seeds: Floats = np.empty((0, 4, 3))
     if seed is not None and len(seed) >= MIN_RESIDUES:
         rows, columns = np.asarray(seed).T[order]
         seeds = best_motion(short[rows], long[columns], scale)[0][None]
     pairs = align_traces(short, long, scale, seeds)
-    moving, fixed = short[pairs[:, 0]], long[pairs[:, 1]]
-    distances = rigid.deviations(moving, fixed, best_motion(moving, fixed, scale)[0])
-    pairs = pairs[distances <= max(reach, distances.min()), order]
+    pairs = within_reach(short, long, pairs)[:, order]
     return superpose_pairs(query, target, query_sequence, target_sequence, pairs)
+
+
+def within_reach(first: Floats, second: Floats, pairs: Indices) -> Indices:
+    """The pairs that a superposition brings near enough to count as aligned."""
+    from foldlens.search.trace_alignment import best_motion
+
+    shorter = min(len(first), len(second))
+    moving, fixed = first[pairs[:, 0]].astype(float), second[pairs[:, 1]].astype(float)
+    motion, _ = best_motion(moving, fixed, _search_scale(shorter))
+    distances = rigid.deviations(moving, fixed, motion)
+    reach = 1.5 * shorter**0.3 + 3.5  # as in TM-align, so that RMSDs can stand beside its own
+    return pairs.compress(distances <= max(reach, distances.min()), axis=0)
 
 
 def superpose_pairs(
@@ -111,6 +120,10 @@ def warm_up() -> None:
     """Load the compiled loops, or compile them if they are not on disk yet."""
     corners = 4 * np.eye(3)
     superpose(corners, corners, "XXX", "XXX")
+
+
+def _search_scale(residues: int) -> float:
+    return distance_scale(residues) + 0.8
 
 
 def _checked(ca: ArrayLike, sequence: str) -> Floats:

@@ -66,7 +66,7 @@ def click_hit(user, name):
 def own_entry(user):
     """The hit that is the domain's own entry, and that entry's coordinates put elsewhere."""
     user.click(user.matching.hits.more)
-    name = next(each.name for each in user.matching.matches.hits if each.entry == "1a5z")
+    name = next(each.name for each in user.matching.matches.hits if each.name.startswith("1a5z"))
     chain = user.state.work.chain
     return name, chain_bytes(A=replace(chain, ca=Rotation.random(rng=0).apply(chain.ca) + 50))
 
@@ -81,7 +81,7 @@ def test_a_hit_is_aligned_offline_and_downloaded_only_on_request(enzyme, service
     click_hit(user, name)
     assert ALIGNED in track.lanes and DEVIATION not in track.lanes
     assert len(user.state.focus) > 120 and np.isin(user.state.focus, user.state.domain_rows).all()
-    assert (bar.superpose.text(), asked) == ("Download 1a5z and Superpose", [])
+    assert (bar.superpose.text(), asked) == ("Download and Superpose", [])
 
     user.click(bar.superpose)
     assert "was not found" in bar.problem.text()
@@ -90,11 +90,13 @@ def test_a_hit_is_aligned_offline_and_downloaded_only_on_request(enzyme, service
     (folder / "1a5z.cif.gz").write_bytes(gzip.compress(data))
     user.click(bar.superpose)
     assert "RMSD 0.0 Å" in bar.figures.text() and not bar.problem.isVisible()
-    assert DEVIATION in track.lanes
+    assert DEVIATION in track.lanes and track.scale.span < 200
+    assert colouring.chosen(user.state) == "Deviation"
 
     user.click(bar.close_button)
     assert (user.state.match, user.state.focus, bar.isVisible()) == (None, None, False)
     assert colouring.chosen(user.state) == "Domain" and ALIGNED not in track.lanes
+    assert track.scale.span == track.scale.total
 
 
 def test_a_hit_from_a_folder_is_superposed_and_exported(enzyme, tmp_path):
@@ -129,7 +131,7 @@ def test_another_library_lists_its_hits_and_superposes_at_a_click(enzyme, exampl
     click_hit(enzyme, hit.name)
     assert enzyme.matching.bar.figures.text().startswith("TM-score 0.8")
     enzyme.matching.finding.use(None)
-    assert enzyme.matching.matches.hits[0].entry and enzyme.state.overlay is None
+    assert enzyme.matching.matches.hits[0].code and enzyme.state.overlay is None
 
 
 @pytest.fixture

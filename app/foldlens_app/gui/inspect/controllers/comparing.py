@@ -58,7 +58,7 @@ class Comparing(QObject):
         super().__init__(state)
         self._state, self._matches, self._host = state, matches, host
         self._sides: tuple[_Side, _Side] | None = None
-        self._compared: list[list[Decision | None]] = []
+        self._compared: list[Decision | None] = []
         self.job = Job(self)
         self.job.failed.connect(state.warn)
         self.job.failed.connect(self._give_up)
@@ -131,7 +131,8 @@ class Comparing(QObject):
     def _run(self, before: Comparison | None) -> None:
         assert self._sides is not None
         first, second = self._sides
-        ours, theirs = self._compared = [first.decisions(), second.decisions()]
+        ours, theirs = first.decisions(), second.decisions()
+        self._compared = ours
 
         def work(report: Reporter) -> Comparison:
             queries, targets = first.analyses(ours, report), second.analyses(theirs, report)
@@ -141,14 +142,14 @@ class Comparing(QObject):
         self.job.start(work, lambda found: self._matches.show_comparison(found, second.name))
 
     def _follow_edits(self) -> None:
-        if self._sides is None or not self._is_current():
-            return
-        if [side.decisions() for side in self._sides] != self._compared:
-            self._run(self._matches.comparison)
-
-    def _is_current(self) -> bool:
         document = self._state.document
-        return bool(self._sides and document and document.structure is self._sides[0].structure)
+        if not (self._sides and document and document.structure is self._sides[0].structure):
+            return
+        comparison, now = self._matches.comparison, self._sides[0].decisions()
+        if any(a is not b for a, b in zip(now, self._compared, strict=True)):
+            self._run(comparison)
+        elif comparison is not None and not self.job.busy:  # the colours may have changed
+            self._matches.show_comparison(comparison, self._matches.target_name)
 
     def _leave(self) -> None:
         self._sides = None

@@ -10,7 +10,7 @@ from foldlens.classify.models import BUILT_IN
 from foldlens.errors import FoldlensError
 from foldlens.search.superposition import superpose, warm_up
 from foldlens.structure.chain import Chain
-from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.jobs import Job, Reporter, preload
 from foldlens_app.gui.common.settings import settings
 from foldlens_app.gui.inspect.model.hits import Hit, HitSource, Search, as_hit, builtin_source
 from foldlens_app.gui.inspect.model.inspection import Inspection
@@ -122,7 +122,7 @@ class HitFinding(QObject):
             self._find(self._library, _FIRST)
         if hits and not self._is_warm:  # now that the first answer is on the screen
             self._is_warm = True
-            self.warming.start(lambda report: warm_up())
+            self.warming.start(_warm_up)
 
     def _find(self, source: HitSource, most: int) -> None:
         domain = self._domain()
@@ -135,6 +135,11 @@ class HitFinding(QObject):
         if self._matches.evidence is None:
             self.aligning.cancel()
             self.downloading.cancel()
+
+
+def _warm_up(report: Reporter) -> None:
+    preload("foldlens.search.trace_alignment")
+    warm_up()
 
 
 def _located(evidence: Evidence, search: Search) -> Evidence:

@@ -1,6 +1,6 @@
 """A colour for each site, by one property or another, and the key to go with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -22,6 +22,7 @@ from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.documents import ChainWork, Document
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.inspection import Inspection
+from foldlens_app.gui.inspect.model.overlay import Match
 
 
 class ColourBy(StrEnum):
@@ -45,7 +46,8 @@ _SECONDARY = (("#B5578F", "helix"), ("#E0A816", "strand"), (UNASSIGNED_COLOUR, "
 _DIFFERENCE = ((UNASSIGNED_COLOUR, "as in the reference"), (DIFFERENCE_COLOUR, "differs"))
 _VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
 _RAMP = tuple(f"#{each.tobytes().hex()}" for each in ramp(_VIRIDIS, 32))
-_MOST_DEVIATION = 5  # Å
+_NEAR_TO_FAR = ("#2166AC", "#4BA3D3", "#F5D34F", "#F08A3C", "#C2182B")
+_DEVIATIONS = (*(f"#{each.tobytes().hex()}" for each in ramp(_NEAR_TO_FAR, len(_RAMP))), "#5B6270")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ def offered(state: Inspection) -> list[ColourBy]:
 
 def chosen(state: Inspection) -> ColourBy:
     """The user's choice, or DOMAIN while there is nothing to show for that."""
-    wanted = state.appearance.colouring
+    wanted = state.match_colouring or state.appearance.colouring
     return next((each for each in offered(state) if each == wanted), ColourBy.DOMAIN)
 
 
@@ -114,10 +116,8 @@ def colouring(state: Inspection) -> Colouring:
                     )
             return _keyed(_DIFFERENCE, differs)
         case ColourBy.DEVIATION if state.overlay is not None:
-            paired = state.overlay.partners >= 0
-            sites = state.overlay.partners[paired]
-            blank[sites] = np.linalg.norm(document.ca[sites] - state.overlay.ca[paired], axis=1)
-            return by_value(blank, "Deviation, Å", (0, _MOST_DEVIATION))
+            match = state.overlay.match
+            return by_deviation(match.deviations_at(slice(0, len(blank))), match)
     if by in state.contacts.measures:
         return by_value(state.contacts.measures[by], by)
     return Colouring(
@@ -144,6 +144,12 @@ def by_domain(domains: DomainMap) -> Colouring:
 def by_plddt(plddt: Floats) -> Colouring:
     palette = tuple(colour for colour, _ in PLDDT_BANDS)
     return Colouring(palette, plddt_bands(plddt), "pLDDT", PLDDT_BANDS[::-1])
+
+
+def by_deviation(deviations: Floats, match: Match) -> Colouring:
+    """A residue with no partner is dark, since the second molecule is then drawn pale."""
+    scale = by_value(deviations, "Deviation, Å", (0, match.most_deviation))
+    return replace(scale, palette=_DEVIATIONS)
 
 
 def by_value(values: Floats, title: str, span: tuple[float, float] | None = None) -> Colouring:

@@ -17,6 +17,12 @@ _MEANING = (
     "Score: how well the shapes align, from 0 to 1. Above 0.5 a hit is nearly always of the same "
     "superfamily, above 0.3 usually of the same fold, and below 0.2 seldom related."
 )
+_VERDICTS = (
+    (0.5, "nearly always the same superfamily"),
+    (0.3, "usually the same fold"),
+    (0.2, "sometimes the same fold"),
+    (-1.0, "seldom related"),
+)
 _ALPHAFOLD_PAGE = "https://alphafold.ebi.ac.uk/entry/"
 
 
@@ -43,8 +49,10 @@ class Hit:
     """It may raise NotAtHand. Without it, the hit is only listed."""
     align: Callable[[Chain], tuple[Indices, str]] | None = None
     """Pairs with a domain, and the hit's sequence. Without it, a click superposes at once."""
-    entry: str = ""
-    """What would be downloaded."""
+    code: str = ""
+    """Of its class."""
+    verdict: str = ""
+    """What its score suggests, in a few words."""
     address: str = ""
     tip: str = ""
 
@@ -67,22 +75,22 @@ def builtin_source(scheme: str) -> HitSource:
 def as_hit(neighbour: Neighbour, scheme: str) -> Hit:
     name, label = neighbour.identifier, neighbour.familiar or neighbour.name
     figures = neighbour.score, neighbour.coverage, neighbour.identity
-    description = f"{neighbour.code}  {label}".strip()
     if not neighbour.source or (known := scheme_named(scheme)) is None:
-        return Hit(name, description, *figures)
+        return Hit(name, label or neighbour.code, *figures)
     address = known.page + quote(name, safe="")
     if neighbour.source.startswith("AF-"):
         address = _ALPHAFOLD_PAGE + quote(neighbour.source.split("-")[1], safe="")
     place = f"{neighbour.source}, chain {neighbour.chain}, residues {neighbour.chopping}"
     return Hit(
         name,
-        description,
+        label or neighbour.code,
         *figures,
         locate=partial(_locate, neighbour),
         align=lambda domain: builtin_classifier().alignment(domain, name),
-        entry=neighbour.source,
+        code=neighbour.code,
+        verdict=next(words for least, words in _VERDICTS if neighbour.score >= least),
         address=address,
-        tip=f"{neighbour.code}  {neighbour.name}\n{place}",
+        tip=f"{label}\n{neighbour.code}  {neighbour.name}\n{place}",
     )
 
 

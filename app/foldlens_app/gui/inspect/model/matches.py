@@ -10,6 +10,7 @@ from foldlens.analysis.comparison import Comparison
 from foldlens.analysis.hit_coordinates import HitCoordinates
 from foldlens.analysis.pairing import ChainDomain
 from foldlens.base.arrays import Floats, Indices
+from foldlens.export.palette import UNASSIGNED_COLOUR, domain_colours
 from foldlens.search.rigid import moved
 from foldlens.search.superposition import Superposition
 from foldlens.structure.chain import Chain
@@ -91,12 +92,15 @@ class Matches(QObject):
         for each in comparison.chains:
             partners[each.target][each.rows[:, 1]] = self._start(each.query) + each.rows[:, 0]
         joined = np.concatenate(list(partners.values()))
-        overlay = self._overlay(name, chains, comparison.motion, joined)
+        hues = {chain: np.full(len(chain), UNASSIGNED_COLOUR) for chain in chains}
         axes = []
         for pair in comparison.pairs:
+            hues[pair.target.chain][pair.target.rows] = self.colour_of(pair.query)
             if (movement := comparison.movement(pair)).has_axis:
                 middle, reach = movement.hinge.point, _AXIS_REACH * movement.hinge.direction
                 axes.append((middle - reach, middle + reach, self.colour_of(pair.query)))
+        colours = tuple(np.concatenate(list(hues.values())).tolist())
+        overlay = self._overlay(name, chains, comparison.motion, joined, colours)
         lit = np.concatenate([self._start(x) + np.arange(len(x)) for x in comparison.queries])
         is_part = len(comparison.queries) < len(comparison.query.chains)
         self._show(overlay.match, replace(overlay, axes=tuple(axes)), lit if is_part else None)
@@ -108,21 +112,27 @@ class Matches(QObject):
             self._show(None, None, None)
             self.changed.emit()
 
-    def sites_of(self, domain: ChainDomain) -> Indices:
-        """Of a domain of the structure on show."""
-        return self._start(domain.chain) + domain.rows
-
     def colour_of(self, domain: ChainDomain) -> str:
-        domains = self._state.domain_map
-        numbers, counts = np.unique(domains.domain_of[self.sites_of(domain)], return_counts=True)
-        return domains.colours[int(numbers[counts.argmax()])]
+        """As on the screen; or as it would be, if the comparison splits the chain another way."""
+        state = self._state
+        assert state.document is not None
+        work = state.document.works[domain.chain.key]
+        if work.partition == domain.partition:
+            return state.domain_map.palettes[work][domain.number]
+        own = domain_colours([work.chain], [domain.partition], state.appearance.palette)
+        return own[0][domain.number]
 
     def _start(self, chain: Chain) -> int:
         assert self._state.document is not None
         return self._state.document.works[chain.key].sites.start
 
     def _overlay(
-        self, name: str, chains: Sequence[Chain], motion: Floats, partners: Indices
+        self,
+        name: str,
+        chains: Sequence[Chain],
+        motion: Floats,
+        partners: Indices,
+        colours: tuple[str, ...] = (),
     ) -> Overlay:
         assert self._state.document is not None
         ca = moved(np.concatenate([each.ca for each in chains]), motion)
@@ -134,7 +144,7 @@ class Matches(QObject):
         )
         distances = np.linalg.norm(self._state.document.ca[partners] - ca, axis=1)
         deviations = np.where(partners == NO_PARTNER, np.nan, distances)
-        return Overlay(Match(name, chain.sequence, partners, residues, deviations), chain)
+        return Overlay(Match(name, chain.sequence, partners, residues, deviations, colours), chain)
 
     def _show(
         self, match: Match | None, overlay: Overlay | None, lit: Indices | None, colouring: str = ""

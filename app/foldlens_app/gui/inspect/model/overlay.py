@@ -24,6 +24,8 @@ class Match:
     """The name of each row, if more is known than its letter."""
     deviations: Floats | None = None
     """Å by row, once it is superposed. NaN for a row with no partner."""
+    colours: tuple[str, ...] = ()
+    """By row, if it has domains of its own: the colour of the domain that each is paired with."""
 
     @property
     def sites(self) -> Indices:

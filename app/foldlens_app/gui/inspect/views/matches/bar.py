@@ -63,7 +63,7 @@ class MatchBar(QWidget):
                 finding.superpose,
                 "P",
                 enabled=lambda: matches.evidence,
-                tip="Lay the hit on the domain in 3D, or take it off",
+                tip="Lay the hit on the domain in 3D, or hide it again",
             ),
             Action("match", "Hit or Comparison", enabled=lambda: state.match),
             Action(
@@ -113,9 +113,10 @@ class MatchBar(QWidget):
         if evidence is not None:
             hit, fit = evidence.hit, evidence.fit if evidence.superposed else None
             name, problem = hit.name, evidence.problem
-            figures = _measures(fit) if fit else shares(hit.coverage, hit.identity)
-            verb = f"Download {hit.entry} and Superpose" if problem else "Superpose"
-            self.superpose.setText("Take Off" if fit else verb)
+            score = ": ".join(filter(None, [f"score {hit.score:.2f}", hit.verdict]))
+            figures = _measures(fit) if fit else f"{score} · {shares(hit.coverage, hit.identity)}"
+            verb = "Download and Superpose" if problem else "Superpose"
+            self.superpose.setText("Hide the Hit" if fit else verb)
         elif comparison is not None:
             fit, on = comparison.reference.fit, comparison.reference.query
             part = on.chain.description if comparison.reference is comparison.whole else on.name

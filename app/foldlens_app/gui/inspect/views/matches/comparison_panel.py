@@ -96,10 +96,10 @@ class ComparisonPanel(QWidget):
         cells = [
             f"{ours} ↔ {theirs}",
             f"{fit.tm_score:.2f}",
-            f"{fit.rmsd:.1f}",
+            f"{fit.rmsd:.1f} Å",
             f"{fit.identity:.0%}",
         ]
-        moves = [f"{movement.rotation:.0f}°", f"{movement.shift:.1f}"]
+        moves = [f"{movement.rotation:.0f}°", f"{movement.shift:.0f} Å"]
         item = self._add(
             [*cells, *(["–"] * 2 if pair is comparison.reference else moves)], pair.query
         )

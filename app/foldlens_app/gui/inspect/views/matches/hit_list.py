@@ -50,6 +50,7 @@ class _Line(QStyledItemDelegate):
         draw_text(painter, names, hit.description, colours.text)
         painter.setFont(resized(font, 0.88))
         draw_text(painter, lower, shares(hit.coverage, hit.identity), colours.muted)
+        draw_text(painter, lower, hit.code, colours.muted, RIGHT)
         painter.restore()
 
 

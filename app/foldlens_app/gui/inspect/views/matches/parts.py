@@ -11,11 +11,13 @@ from foldlens_app.gui.inspect.model.matches import Matches
 from foldlens_app.gui.inspect.views.matches.bar import MatchBar
 from foldlens_app.gui.inspect.views.matches.comparison_panel import ComparisonPanel
 from foldlens_app.gui.inspect.views.matches.hit_list import HitList
-from foldlens_app.gui.inspect.views.sequence.track import SequencePanel
+from foldlens_app.gui.inspect.views.sequence.track import SequencePanel, SequenceTrack
 
 
 class Matching:
     def __init__(self, state: Inspection, actions: Actions, host: QWidget) -> None:
+        self._state = state
+        self._framed: tuple[float, float] | None = None
         self.matches = matches = Matches(state)
         self.finding = HitFinding(state, matches, host)
         self.comparing = Comparing(state, matches, host)
@@ -45,10 +47,26 @@ class Matching:
         self.table.setParent(lists)
         self.table.hide()
         self.matches.changed.connect(lambda: self._show_tab(lists))
+        self.matches.changed.connect(lambda: self._frame_hit(sequence.track))
 
     def shutdown(self) -> None:
         self.export.job.shutdown()
         self.finding.warming.shutdown(wait=False)
+
+    def _frame_hit(self, track: SequenceTrack) -> None:
+        """Give a hit's domain the whole track, unless the user has zoomed it themselves."""
+        scale, rows = track.scale, self._state.domain_rows
+        if scale is None:
+            return
+        if self.matches.evidence is None:
+            if self._framed == (scale.start, scale.span):
+                track.zoom(1 / scale.total)
+            self._framed = None
+        elif self._framed is None and scale.span == scale.total:
+            first, last = scale.slots[rows[[0, -1]]].tolist()
+            track.zoom(scale.total / (last - first + 5))
+            track.scroll_to(first - 2)
+            self._framed = scale.start, scale.span
 
     def _show_tab(self, lists: QTabWidget) -> None:
         """It is there only while there is a comparison."""

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import CENTRE, RIGHT, draw_text, resized
-from foldlens_app.gui.inspect.model.colouring import by_value
+from foldlens_app.gui.inspect.model.colouring import by_deviation
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.model.overlay import NO_PARTNER
 from foldlens_app.gui.inspect.views.sequence.scale import TrackScale
@@ -37,13 +37,17 @@ def draw_aligned(
     inserted = rows[1:][np.diff(partners[rows]) > 1]
     rows = rows[(rows >= visible.start) & (rows < visible.stop)]
     rows = rows[:: max(1, int(1 / scale.step))]
-    shades = [QColor(blend(colours.accent, colours.surface, share)) for share in (0.16, 0.5)]
+    hues = match.colours or (colours.accent,) * len(match.sequence)
+    shades = {
+        hue: [QColor(blend(hue, colours.surface, share)) for share in (0.2, 0.55)]
+        for hue in set(hues)
+    }
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setPen(colours.text)
     for row, x in zip(rows.tolist(), scale.edges(rows).tolist(), strict=True):
         letter = match.sequence[partners[row]]
         box = lane.box(round(x), max(round(x + scale.step), round(x) + 1), 2)
-        painter.fillRect(box, shades[letter == ours[row] != "X"])
+        painter.fillRect(box, shades[hues[partners[row]]][letter == ours[row] != "X"])
         if letters:
             painter.drawText(box.adjusted(-2, -2, 2, 2), CENTRE, letter)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -63,7 +67,7 @@ def draw_deviations(painter: QPainter, state: Inspection, scale: TrackScale, lan
         return
     values = np.fmax.reduceat(match.deviations_at(state.work.sites)[: visible.stop], rows)
     rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
-    shades = by_value(values, DEVIATION, (0, match.most_deviation))
+    shades = by_deviation(values, match)
     heights = np.clip(values / match.most_deviation, 0.05, 1) * lane.height
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.fillRect(QRectF(scale.left, lane.top, scale.width, 1), colours.raised)

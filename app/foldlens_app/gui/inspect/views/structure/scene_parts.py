@@ -20,7 +20,6 @@ from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, Document
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.model.overlay import Overlay
 
-OVERLAY_COLOUR = "#5B6270"
 _MOST_AS_CARTOON = 6_000  # residues
 _MOST_STICKS = 25
 _MOST_TAGS = 36
@@ -96,7 +95,7 @@ def paint(
     marks: bool = True,
 ) -> Paint:
     """Without `marks`, the selection is left out."""
-    palette, index = [*colouring.palette, OVERLAY_COLOUR], colouring.index
+    palette, index = [*colouring.palette, _overlay_colour(state)], colouring.index
     if state.overlay is not None:
         index = np.append(index, np.full(len(state.overlay.chain), len(palette) - 1))
     index = index + len(palette) * (shape == THIN)
@@ -180,9 +179,14 @@ def key(state: Inspection, colouring: Colouring, shape: Indices, look: Look) -> 
     used = np.unique(colouring.index[shape[: len(colouring.index)] != HIDDEN])
     seen = {colouring.palette[each] for each in used.tolist()}
     entries = [entry for entry in colouring.key if entry[0] in seen]
-    entries[:0] = [(OVERLAY_COLOUR, state.overlay.name)] if state.overlay else []
+    entries[:0] = [(_overlay_colour(state), state.overlay.name)] if state.overlay else []
     entries += [(look["text"], "contact between domains")] * state.appearance.network
     return replace(colouring, key=tuple(entries))
+
+
+def _overlay_colour(state: Inspection) -> str:
+    """A grey that the colouring in use does not have."""
+    return "#D9DCE1" if chosen(state) is ColourBy.DEVIATION else "#5B6270"
 
 
 def _disordered(state: Inspection, document: Document) -> np.ndarray:
