@@ -341,6 +341,7 @@ def test_a_closed_standard_output_matters_only_to_a_table_sent_there(tmp_path):
     (path,) = write_helices(tmp_path, 1)
     ended = in_shell(">&-", "domains", path)
     assert (ended.returncode, ended.stderr) == (1, "foldlens: Standard output is closed.\n")
+    assert in_shell(">&-", "--help").stderr == ended.stderr
     assert in_shell(">&-", "domains", path, "-o", tmp_path / "x.tsv").returncode == 0
     assert len((tmp_path / "x.tsv").read_text().splitlines()) == 2
 
@@ -350,6 +351,7 @@ def test_messages_with_nowhere_to_go_spoil_no_table(redirection, tmp_path):
     ended = in_shell(redirection, "domains", "missing.pdb", *write_helices(tmp_path, 1))
     firsts = [line.split("\t")[0] for line in ended.stdout.splitlines()]
     assert (ended.returncode, firsts) == (1, ["file", str(tmp_path / "helix000.pdb")])
+    assert in_shell(redirection, "domains").returncode == 2
 
 
 @pytest.mark.parametrize("error", [MemoryError(), RuntimeError("Failed to allocate memory")])

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from foldlens import __version__
 from foldlens.errors import FoldlensError, is_out_of_memory
-from foldlens_app.cli.common.streams import discard, fill_closed_streams, say
+from foldlens_app.cli.common.streams import discard, fill_closed_streams, flushed_at_end, say
 
 # Each is a module of this package with add_arguments(parser) and run(args). Only the one that is
 # asked for is imported, so that --help is instant.
@@ -41,10 +41,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     fill_closed_streams()
     try:
-        if arguments and arguments[0] in COMMANDS:
-            return _run_command(arguments[0], arguments[1:])
-        _refuse_mistyped_command(arguments)
-        return _open_window(_window_parser().parse_args(arguments).structures)
+        with flushed_at_end():
+            if arguments and arguments[0] in COMMANDS:
+                return _run_command(arguments[0], arguments[1:])
+            _refuse_mistyped_command(arguments)
+            return _open_window(_window_parser().parse_args(arguments).structures)
     except FoldlensError as error:
         say(str(error))
     except KeyboardInterrupt:
@@ -79,7 +80,6 @@ def _run_command(name: str, arguments: list[str]) -> int:
     )
     command.add_arguments(parser)
     status: int = command.run(parser.parse_intermixed_args(arguments))
-    sys.stdout.flush()
     return status
 
 

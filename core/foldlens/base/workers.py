@@ -164,6 +164,9 @@ class Processes:
         return True
 
     def close(self) -> None:
+        # loky's thread ends in a traceback if it is stopped with a task that it has yet to take.
+        while not all(future.running() or future.done() for future in self._busy):
+            time.sleep(0.001)
         for executor in (*self._busy.values(), *self._idle):
             executor.shutdown(kill_workers=True)
 

@@ -34,7 +34,7 @@ ARCHIVE_ENDINGS = (
 MAX_EXPANSION = 50
 """How many times its own size a large archive may unpack to. Structures reach about 10."""
 
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     *UNPACKING_ERRORS,
     *(ValueError, KeyError, RuntimeError, tarfile.TarError, zipfile.BadZipFile),
 )

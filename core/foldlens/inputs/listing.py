@@ -26,9 +26,9 @@ from foldlens.inputs.archives import (
     read_member,
 )
 from foldlens.inputs.items import Item, full_path
-from foldlens.structure.companions import companion_names, file_stem, is_pairwise_table
+from foldlens.structure.companions import companion_names, is_pairwise_table
 from foldlens.structure.fetch import is_identifier
-from foldlens.structure.formats import is_structure_file, looks_like_structure
+from foldlens.structure.formats import file_stem, is_structure_file, looks_like_structure
 
 _ALPHAFOLD_CIF = re.compile(r"((?:^|/)AF-[^/]+-model_v\d+)\.cif(\.\w+)?$")
 

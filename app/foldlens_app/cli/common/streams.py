@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 from foldlens.base.text import one_line
@@ -13,6 +15,19 @@ def say(message: str) -> None:
         print(f"foldlens: {one_line(message)}", file=sys.stderr, flush=True)
     except OSError:
         discard(sys.stderr)
+
+
+@contextmanager
+def flushed_at_end() -> Iterator[None]:
+    """A failure to write shows now, and not as Python exits: also after --help or bad usage."""
+    try:
+        yield
+    finally:
+        try:
+            sys.stderr.flush()
+        except OSError:
+            discard(sys.stderr)
+        sys.stdout.flush()
 
 
 def discard(stream: TextIO) -> None:
