@@ -139,9 +139,22 @@ def test_a_bad_file_gets_one_sentence_with_its_name_and_the_cause(tmp_path, cont
         read_structure(path)
 
 
-@settings(max_examples=400)
+IRREGULAR = [
+    pdb_bytes([line[:21] + "ABL" + line[22:] for line in peptide()]),
+    pdb_bytes([" ".join(line.split()) for line in peptide()]),
+    pdb_bytes("MODEL 1", peptide(2), "ENDMDL", "MODEL 2", peptide(3, origin=(9, 0, 0))),
+    pdb_bytes(
+        "title",
+        "2",
+        *(f"{n:5}LYS     CA{n:5}   {n * 0.38:.3f}   0.000   0.000" for n in (1, 2)),
+        "3 3 3",
+    ),
+]
+
+
+@settings(max_examples=600)
 @given(
-    st.sampled_from([pdb_bytes(peptide(b=80)), mmcif_bytes(), binary_cif_bytes()]),
+    st.sampled_from([pdb_bytes(peptide(b=80)), mmcif_bytes(), binary_cif_bytes(), *IRREGULAR]),
     st.lists(
         st.tuples(
             st.floats(0, 1),
@@ -221,3 +234,24 @@ def test_a_prediction_from_an_archive_cut_at_a_lines_end_is_truncated():
     header = ["DBREF  XXXX A    1     6  UNP    P00000", "SEQRES   1 A    6  ALA ALA ALA"]
     with pytest.raises(FoldlensError, match="truncated"):
         parse_structure(pdb_bytes(header, peptide(3)), "x")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("rfdiffusion_tetramer_target.pdb.gz", [65, 110, 110, 110, 110]),
+        ("gromacs_O1_O2_three_peptides.pdb", [26, 26, 26]),
+        ("stale_seqres_merged_chain.pdb.gz", [144, 276, 100, 9]),
+        ("assembly_1ctf.pdb1", [68, 68]),
+        ("convert2pdb_three_proteins.pdb", [145, 151, 147]),
+        ("modelangelo_fragments.cif", [47, 3, 2, 3]),
+        ("boltz_chain_ABL.pdb", [111]),
+        ("no_END_1EGL.pdb.gz", [70]),
+        ("1aki.gro", [129]),
+        ("adk_whitespace.pqr", [214]),
+        ("af3_zst/job_model.cif.zst", [148, 28]),
+    ],
+)
+def test_the_files_that_users_reported(shared, name, expected):
+    chains = read_structure(shared / "awkward-files" / "reported" / name).chains
+    assert [(len(chain), chain.problem) for chain in chains] == [(n, None) for n in expected]

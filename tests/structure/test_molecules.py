@@ -97,6 +97,11 @@ def test_an_assembly_in_models_is_read_whole():
     assert (sizes(lines, literal=True), read(lines, literal=True).model_count) == ({"A": 30}, 2)
 
 
+def test_copies_that_were_refined_apart_are_known_by_touching():
+    mate = helix(30, (11, 0, 0)) + np.random.default_rng(0).normal(0, 0.2, (30, 3))
+    assert sizes(models(trace(helix(30)), trace(mate))) == {"A#1": 30, "A#2": 30}
+
+
 @pytest.mark.parametrize("first", [1, 31])
 def test_other_proteins_in_models_are_read_even_if_superposed(first):
     other = trace(helix(25) + 0.2, "A" * 25, range(first, first + 25))
@@ -107,7 +112,7 @@ def test_other_proteins_in_models_are_read_even_if_superposed(first):
     "second",
     [
         helix(30) + np.random.default_rng(0).normal(0, 0.2, (30, 3)),
-        helix(30, (9, 0, 0)) + np.random.default_rng(0).normal(0, 0.2, (30, 3)),
+        helix(30, (25, 0, 0)) + np.random.default_rng(0).normal(0, 0.2, (30, 3)),
         Rotation.from_euler("z", 40, degrees=True).apply(helix(30)),
         helix(26),
     ],

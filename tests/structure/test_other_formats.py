@@ -70,6 +70,11 @@ def test_pqr_with_any_spacing(chain, between):
     assert not found.b_factors.any()
 
 
+def test_a_charge_and_a_radius_in_columns_are_no_occupancy_and_b():
+    records = read([line[:54] + " -0.3000 1.8500" for line in peptide()]).source.records
+    assert {*records.occupancy.tolist(), *records.b_factor.tolist()} == {b"  1.00", b"  0.00"}
+
+
 @pytest.mark.parametrize("name", ["AB", "ABL", "A1", "heavy"])
 def test_a_long_chain_name_pushes_the_columns(name):
     lines = [line[:21] + name + line[22:] for line in peptide(first=997, b=88.5, element="C")]
@@ -107,6 +112,13 @@ def test_a_whole_entry_needs_no_end_line(lines):
     assert len(read(ENTRY, lines).chain()) >= 6
     with pytest.raises(FoldlensError, match="truncated"):
         read(ENTRY, "SEQRES   1 B    2  ALA ALA", lines)
+
+
+def test_an_ensemble_with_no_end_line_must_have_a_whole_last_model():
+    first = ["MODEL 1", *peptide(8), "ENDMDL", "MODEL 2"]
+    assert read(ENTRY, first, peptide(8)).model_count == 2
+    with pytest.raises(FoldlensError, match="truncated"):
+        read(ENTRY, first, peptide(5))
 
 
 @pytest.mark.parametrize(("length", "scale"), [(3, 0.7), (40, 0.83)])

@@ -10,6 +10,8 @@ from foldlens.structure.records import AtomRecords, Source, equals
 
 _SAME_MOLECULE = 0.8  # the share of the smaller model's residues that the other has too
 _RIGID = 0.05  # Å. Symmetry mates differ only by rounding, and simulated frames by far more.
+_ALIKE = 1.0  # Å, for copies that were refined one by one
+_APART = 10.0  # Å between the centres of such copies; an ensemble's nearly coincide
 _CLASH, _MOST_CLASHING = 3.0, 0.1  # Å between two copies' C-alphas, and the share that may
 _TOUCH, _NEAREST = 8.0, 12
 
@@ -48,7 +50,7 @@ def _are_states(records: AtomRecords, first: Indices, others: list[Indices]) -> 
         residues = zip(*(column[alphas].tolist() for column in columns), strict=True)
         return dict(zip(residues, alphas.tolist(), strict=True))
 
-    residues, rigid, turned = by_residue(first), True, False
+    residues, may_be_copies, are_mates = by_residue(first), True, False
     for alphas in others:
         pairs = np.array([first, alphas]) if len(first) == len(alphas) else None
         if pairs is None or any((column[first] != column[alphas]).any() for column in columns):
@@ -56,22 +58,27 @@ def _are_states(records: AtomRecords, first: Indices, others: list[Indices]) -> 
             pairs = np.array([(residues[each], own[each]) for each in own if each in residues]).T
             if not pairs.size or pairs.shape[1] < _SAME_MOLECULE * min(len(own), len(residues)):
                 return False
-        if rigid:
+        if may_be_copies:
             one, other = records.xyz(pairs[0]), records.xyz(pairs[1])
-            rigid, turned = _is_copy(one, other), turned or (other - one).std(axis=0).max() > _RIGID
-    if not rigid:
+            change, apart = _deformation(one, other), np.linalg.norm((other - one).mean(axis=0))
+            may_be_copies = bool(change < (_ALIKE if apart > _APART else _RIGID))
+            are_mates |= bool(change < _RIGID < (other - one).std(axis=0).max())
+    if not may_be_copies:
         return True
-    # Docked poses are rigid copies too, but unlike an assembly's they pass through each other.
+    # Docked poses are copies too, but unlike an assembly's they pass through each other.
     alphas = np.concatenate([first, *others])
-    clashing, touching = (_near_another_model(records, alphas, reach) for reach in (_CLASH, _TOUCH))
-    return clashing > _MOST_CLASHING or not (turned or touching)
+    if _near_another_model(records, alphas, _CLASH) > _MOST_CLASHING:
+        return True
+    return not (are_mates or _near_another_model(records, alphas, _TOUCH))
 
 
-def _is_copy(first: Floats, second: Floats) -> bool:
+def _deformation(first: Floats, second: Floats) -> float:
+    """The mean change in some distances within a trace, which needs no superposition."""
+
     def radii(ca: Floats) -> Floats:
         return np.array([np.linalg.norm(ca - ca[row], axis=1) for row in (0, len(ca) // 2, -1)])
 
-    return bool(np.abs(radii(first) - radii(second)).mean() < _RIGID)
+    return float(np.abs(radii(first) - radii(second)).mean())
 
 
 def _near_another_model(records: AtomRecords, alphas: Indices, reach: float) -> float:

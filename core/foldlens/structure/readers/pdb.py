@@ -25,6 +25,7 @@ _SEQRES = re.compile(r"\nSEQRES *\d+ +(?:(\S{1,4}?) *)??(\d+) +([A-Za-z].*|\d\w*
 _LINE_NUMBER = re.compile(r"(\n.{72})\d\w{3}[ \dA-Z][ \d]{2}\d")  # columns 73-80 before 1996
 _LINE_END = re.compile(rb"\r\n?|\n")
 _FIRST_ATOM = re.compile(rb"[\r\n](?:ATOM|HETA)")
+_CHARGE_AND_RADIUS = re.compile(rb"[^.]*(?:\.[^.]*){3} -?\d\.\d{3,} +\d\.\d{3,} ")
 _PUSHED_LABEL = re.compile(rb" *(\S{1,5}) +(.*\d)([A-Za-z]?) {3,}")
 
 Grid = NDArray[np.uint8]
@@ -40,7 +41,8 @@ def read_pdb(text: bytes, progress: Progress = no_progress) -> Source:
     first, last = atom_lines[0], atom_lines[-1]
     atoms = grid[first : last + 1] if last - first < len(atom_lines) else grid[atom_lines]
     shift, loose = _shifts(atoms)
-    if loose and (aligned := loose_as_pdb(text)) and aligned != text:
+    is_pqr = _CHARGE_AND_RADIUS.match(atoms[0].tobytes()) is not None
+    if (loose or is_pqr) and (aligned := loose_as_pdb(text)) and aligned != text:
         return read_pdb(aligned, progress)
     found = _FIRST_ATOM.search(text)
     raw_header = text[: found.start()] if found and first else b""
@@ -216,7 +218,10 @@ def _is_cut_short(text: bytes, header: str, records: AtomRecords) -> bool:
 
 def _has_all_listed(header: str, records: AtomRecords, lengths: dict[bytes, int]) -> bool:
     """Whether every chain that SEQRES lists has begun, and the last has come to its end."""
-    if "\nMODEL " in header or not all(equals(records.chain, name).any() for name in lengths):
+    sizes, promised = np.bincount(records.model), re.search(r"\nNUMMDL +(\d+)", header)
+    if sizes[-1] < sizes[0] or (promised and int(promised[1]) > len(sizes) > 1):
+        return False
+    if not all(equals(records.chain, name).any() for name in lengths):
         return False
     chain = records.chain[-1]
     own = np.flatnonzero(equals(records.chain, chain))
