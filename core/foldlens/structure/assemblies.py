@@ -7,6 +7,7 @@ interpreter for the whole of a capsid, and drops all but the first factor of `(1
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -128,8 +129,9 @@ def _only(source: Source, categories: Sequence[str]) -> cif.Document:
     whole, document = source.tables.block(*categories), cif.Document()
     block = document.add_new_block(whole.name)
     for category in categories:
-        if values := whole.get_mmcif_category(category, raw=True):
-            block.set_mmcif_category(category, values, raw=True)
+        with suppress(RuntimeError):  # a table with another's tags in it is left out
+            if values := whole.get_mmcif_category(category, raw=True):
+                block.set_mmcif_category(category, values, raw=True)
     return document
 
 
