@@ -132,7 +132,7 @@ class _Residue:
 
 def _readable_xyz(structure: Structure, shown: Indices) -> Floats:
     """Coordinates, with NaN for any that are damaged: a bad ligand must not hide the protein."""
-    texts = as_text(structure.source.records.position[shown].ravel()).tolist()
+    texts = as_text(structure.source.records.position(shown).ravel()).tolist()
     xyz = np.array([gemmi.cif.as_number(text.strip()) for text in texts]).reshape(-1, 3)
     return np.where(np.abs(xyz) < MAX_COORDINATE, xyz, np.nan)
 

@@ -37,7 +37,7 @@ def join_molecules(source: Source) -> Source:
         records,
         model=np.zeros_like(records.model),
         listed_model=records.model,
-        piece=records.piece + records.model,
+        piece=records.piece + records.model.astype(np.int32),
         molecule_starts=np.union1d(records.molecule_starts, starts),
     )
     return replace(source, records=joined)

@@ -38,8 +38,8 @@ class AtomRecords:
     segment: Texts
     number: Texts
     insertion_code: Texts
-    position: Texts
-    """Three columns: x, y and z."""
+    axes: tuple[Texts, ...]
+    """x, y and z."""
     occupancy: Texts
     b_factor: Texts
     element: Texts
@@ -52,9 +52,9 @@ class AtomRecords:
     """The file does not vouch for this atom being in a polymer."""
     model: Indices
     """Counted from 0."""
-    piece: Indices
+    piece: NDArray[np.int32]
     """Goes up at each TER, or each new `label_asym_id`."""
-    line: Indices
+    line: NDArray[np.int32]
     """The index into the PDB text's `splitlines()`, or the row of `_atom_site`."""
     shift: NDArray[np.uint8]
     """How many columns a long name or number has pushed a PDB line's coordinates to the right."""
@@ -63,10 +63,14 @@ class AtomRecords:
     listed_model: Indices | None = None
     """The file's own models, where they hold different molecules and `model` takes them as one."""
 
+    def position(self, records: Indices) -> Texts:
+        """The coordinates of some records as they are written, in three columns."""
+        return np.column_stack([axis[records] for axis in self.axes])
+
     def xyz(self, records: Indices) -> Floats:
         """The coordinates of some records."""
         try:
-            xyz = self.position[records].astype(np.float64)
+            xyz = self.position(records).astype(np.float64)
         except ValueError as error:
             raise FoldlensError("some coordinates are not numbers") from error
         if not (np.abs(xyz) < MAX_COORDINATE).all():

@@ -16,7 +16,7 @@ from foldlens.errors import FoldlensError
 
 MAX_VALUE_LENGTH = 80
 _LONG_TABLE = 2_000  # bytes
-_CHUNK = 1 << 20
+_CHUNK, _ROWS = 1 << 20, 100_000
 _OUR_OWN = "_foldlens"  # stays in the header, as our REMARK lines do
 _LOOP = re.compile(rb"\nloop_\s+((?:_\S+\s+)+)")
 _NEXT_ITEM = re.compile(rb"\n[ \t]*+(?:_|loop_|data_|save_|stop_)", re.IGNORECASE)
@@ -150,16 +150,11 @@ def _put(values: Texts, column: Texts | None, start: int, expected: int) -> Text
         column = values[:0]
     if start + len(values) > len(column) or values.itemsize > column.itemsize:
         larger = np.zeros(max(expected, len(column)), np.result_type(values, column))
-        copy_texts(column[:start], larger[:start])
+        for at in range(0, start, _ROWS):  # changing the width holds the interpreter
+            larger[:start][at : at + _ROWS] = column[:start][at : at + _ROWS]
         column = larger
     column[start : start + len(values)] = values
     return column
-
-
-def copy_texts(values: Texts, into: Texts) -> None:
-    """A part at a time, since changing their width holds the interpreter."""
-    for start in range(0, len(values), _CHUNK // 8):
-        into[start : start + _CHUNK // 8] = values[start : start + _CHUNK // 8]
 
 
 def _end_of_values(text: bytes, start: int) -> int:

@@ -10,7 +10,7 @@ from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import spell
 from foldlens.structure.confidence import PREDICTORS, is_experimental
-from foldlens.structure.readers.cif_tables import CifTables, copy_texts, read_document
+from foldlens.structure.readers.cif_tables import CifTables, read_document
 from foldlens.structure.records import (
     DOMAIN_SEGMENT,
     AtomRecords,
@@ -118,11 +118,6 @@ def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
                 return values
         return blank
 
-    axes = [f"Cartn_{axis}" for axis in "xyz"]
-    position = np.zeros((count, 3), np.result_type(*(columns.get(tag, blank) for tag in axes)))
-    for tag, into in zip(axes, position.T, strict=True):
-        copy_texts(column(tag), into)
-        columns.pop(tag, None)
     place, subchain = column("label_seq_id"), column("label_asym_id")
     chain = column("auth_asym_id", "label_asym_id")
     if (chain.view(np.uint8) == ord(" ")).any():
@@ -130,7 +125,7 @@ def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
     outside = equals(place, b"")
     # PyMOL gives ligands and solvent a place in the sequence too, and other programs give none.
     tells_polymers = outside.any() and not outside.all()
-    piece = np.append(0, np.cumsum(changes(subchain), dtype=np.intp))
+    piece = np.cumsum(np.append(False, changes(subchain)), dtype=np.int32)
     return AtomRecords(
         name=column("auth_atom_id", "label_atom_id"),
         altloc=column("label_alt_id"),
@@ -139,7 +134,7 @@ def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
         segment=blank,
         number=column("auth_seq_id", "label_seq_id"),
         insertion_code=column("pdbx_PDB_ins_code"),
-        position=position,
+        axes=tuple(column(f"Cartn_{axis}") for axis in "xyz"),
         occupancy=column("occupancy"),
         b_factor=column("B_iso_or_equiv"),
         element=column("type_symbol"),
@@ -148,7 +143,7 @@ def _atom_records(columns: dict[str, Texts]) -> AtomRecords:
         hetero=outside if tells_polymers else equals(column("group_PDB"), b"HETATM"),
         model=_in_order_of_appearance(column("pdbx_PDB_model_num")),
         piece=piece,
-        line=np.arange(count),
+        line=np.arange(count, dtype=np.int32),
         shift=np.zeros(count, dtype=np.uint8),
         molecule_starts=_polymer_starts(subchain, chain, place),
     )

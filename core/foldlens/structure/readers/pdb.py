@@ -166,6 +166,7 @@ def _atom_records(
         labels[index][shift > 0] = values
     residue_name, chain, number, insertion_code = labels
     segment = _columns(atoms, 72, 76)
+    ends_piece = equals(kinds, b"TER ") | equals(kinds, b"END ")
     return AtomRecords(
         name=_words(atoms, 12, 16),
         altloc=_words(atoms, 16, 17),
@@ -174,7 +175,7 @@ def _atom_records(
         segment=segment,
         number=number,
         insertion_code=insertion_code,
-        position=_columns(atoms, 30, 54).view("S8").reshape(-1, 3),
+        axes=tuple(_columns(atoms, start, start + 8) for start in (30, 38, 46)),
         occupancy=_columns(atoms, 54, 60),
         b_factor=_columns(atoms, 60, 66),
         element=_columns(atoms, 76, 78),
@@ -182,10 +183,8 @@ def _atom_records(
         entity=chain,
         hetero=atoms[:, 0] == ord("H"),
         model=_models(atoms, kinds, atom_lines),
-        piece=np.cumsum((equals(kinds, b"TER ")) | (equals(kinds, b"END ")), dtype=np.intp)[
-            atom_lines
-        ],
-        line=atom_lines,
+        piece=np.cumsum(ends_piece, dtype=np.int32)[atom_lines],
+        line=atom_lines.astype(np.int32),
         shift=shift,
         molecule_starts=np.empty(0, dtype=np.intp),
     )
