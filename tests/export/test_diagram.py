@@ -129,3 +129,17 @@ def test_labels_move_aside_equally_and_no_further_than_they_must():
     assert spread([10, 10, 50], [6, 6, 6], 0, 100) == [7, 13, 50]
     assert spread([0, 0], [6, 6], 0, 100) == [0, 6]
     assert spread([0, 0], [6, 6], 0, 11) is None
+
+
+def test_across_proteins_a_kind_of_domain_has_one_colour():
+    def result(name, titles):
+        structure = parse_structure(trace_bytes(helix(90)), name)
+        return structure, [analysed(structure.chain(), np.arange(90) // 45, titles)]
+
+    results = [result("a", {0: "SH3", 1: "SH2"}), result("b", {0: "SH2", 1: "PH"})]
+    by_name, as_in_3d = (
+        [each.get("fill") for each in boxes(domain_diagram(results, by_name=choice))]
+        for choice in (None, False)
+    )
+    assert by_name[1] == by_name[2] and len(set(by_name)) == 3
+    assert as_in_3d[:2] == as_in_3d[2:]

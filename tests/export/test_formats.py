@@ -174,3 +174,12 @@ def test_colours_repeat_but_never_look_unassigned():
     colours = [domain_colour(domain) for domain in range(30)]
     assert len(set(colours)) == len(DOMAIN_COLOURS)
     assert domain_colour(-1) not in colours
+
+
+@pytest.mark.parametrize(
+    "extension", ["pdb", "cif", "json", "pml", "cxc", "svg", "html", "graphml"]
+)
+def test_a_domains_own_colour_is_carried(extension, tmp_path):
+    structure, _ = load("trace")
+    analyses = [analysed(structure.chain(), colours={1: "#12AB56"})]
+    assert "12AB56" in export(structure, analyses, tmp_path / f"x.{extension}")[-1].read_text()

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldlens.analysis.chain import ChainAnalysis
+from foldlens.analysis.chain import ChainAnalysis, Domain
 from foldlens.base.text import counted, one_line
+from foldlens.classify.answer import Status
 from foldlens.export.palette import (
     DOMAIN_COLOURS,
     PLDDT_BANDS,
@@ -30,7 +31,8 @@ _HEADING, _NAME, _NUMBER = 13, 12, 10
 _BOX, _STRIP, _LINK_STEP, _PAD = 28, 6, 5, 5
 _MOST_SCALE = 4.0  # px a residue
 _LEAST_BOX = 26  # px for all but the smallest domains, even if the chain must then take more lines
-_NUMBER_SHIFT, _NAME_SHIFT = 18, 110  # px that a label may stand aside from its place
+_CROWD = 4  # boxes in a protein, fewer of which always have room for their numbers
+_NUMBER_SHIFT, _NAME_SHIFT = 8, 110  # px that a label may stand aside from its place
 
 
 class _Box(NamedTuple):
@@ -87,9 +89,14 @@ def _rows(results: Results, plddt: bool, by_name: bool) -> Iterator[tuple[str, _
         for analysis, colours in zip(analyses, analysis_colours(analyses), strict=True):
             protein = _protein(analysis, colours, plddt)
             if by_name:
-                for name in protein.names:
-                    shared.setdefault(name, DOMAIN_COLOURS[len(shared) % len(DOMAIN_COLOURS)])
-                own = zip(analysis.split.partition.colours, protein.names, strict=True)
+                # A domain that only has a number is like no other protein's.
+                kinds = [
+                    f"{structure.path} {protein.molecule} {x}" if x == f"D{at + 1}" else x
+                    for at, x in enumerate(protein.names)
+                ]
+                for kind in kinds:
+                    shared.setdefault(kind, DOMAIN_COLOURS[len(shared) % len(DOMAIN_COLOURS)])
+                own = zip(analysis.split.partition.colours, kinds, strict=True)
                 protein = replace(protein, colours=tuple(a or shared[b] for a, b in own))
             alike.setdefault(protein, []).append(analysis.chain.key)
         file = structure.stem if stems.count(structure.stem) == 1 else structure.path
@@ -121,12 +128,11 @@ def _protein(analysis: ChainAnalysis, colours: tuple[str, ...], plddt: bool) -> 
         for (level, _), run in groupby(range(len(chain)), lambda x: (levels[x], places[x] - x)):
             rows = list(run)
             bands.append((places[rows[0]], places[rows[-1]] + 1, level))
-    names = zip(partition.titles, analysis.domains, strict=True)
     return _Protein(
         molecule=chain.molecule,
         whole=box(0, len(chain) - 1, -1),
         boxes=tuple(sorted(boxes)),
-        names=tuple(" ".join(one_line(a or b.familiar).split()) or b.name for a, b in names),
+        names=tuple(map(_name, partition.titles, analysis.domains)),
         colours=colours,
         missing=tuple(
             (places[x] - skipped[x], places[x]) for x in np.flatnonzero(skipped).tolist()
@@ -135,12 +141,19 @@ def _protein(analysis: ChainAnalysis, colours: tuple[str, ...], plddt: bool) -> 
     )
 
 
+def _name(title: str, domain: Domain) -> str:
+    """A call that stops short of a fold, such as "Mainly beta", names no domain in a figure."""
+    has_fold = domain.lead is not None and domain.lead.status is Status.CALLED
+    return " ".join(one_line(title or domain.familiar * has_fold).split()) or domain.name
+
+
 def _scale(proteins: Sequence[_Protein]) -> float:
     """In px a residue."""
     longest = max((each.whole.stop for each in proteins), default=1)
     scale = _WIDTH / longest
-    sizes = [box.stop - box.start for each in proteins for box in each.boxes]
-    needed = _LEAST_BOX / float(np.quantile(sizes, 0.5)) if sizes else 0
+    crowded = (each.boxes for each in proteins if len(each.boxes) >= _CROWD)
+    usual = (float(np.median([box.stop - box.start for box in boxes])) for boxes in crowded)
+    needed = _LEAST_BOX / min(usual, default=np.inf)
     return min(needed if needed > 1.25 * scale else scale, _MOST_SCALE)
 
 
@@ -276,7 +289,7 @@ class _Line:
     ) -> float:
         """Names above their boxes, if all have room near them. Gives the lower edge."""
         names = [self._protein.names[group[0].domain] for group in groups]
-        names = [f"{a} × {len(b)}" if len(b) > 1 else a for a, b in zip(names, groups, strict=True)]
+        names = [f"{a} ×{len(b)}" if len(b) > 1 else a for a, b in zip(names, groups, strict=True)]
         centres = np.array([(self._x(x[0].start) + self._x(x[-1].stop)) / 2 for x in groups])
         for room in (_WIDTH, 130, 90) if groups else ():
             texts = [wrapped(name, _NAME, max(room, _longest_word(name))) for name in names]
@@ -324,7 +337,8 @@ class _Line:
             tag = f"{self._tag_prefix}{box.domain + 1}"
             lines = [tag] if text_width(tag, _NUMBER) <= self._room(box) else []
         name = self._protein.names[box.domain]
-        size = _NAME if lines == [name] and text_width(name, _NAME) <= self._room(box) else _NUMBER
+        is_large = name != f"D{box.domain + 1}" and text_width(name, _NAME) <= self._room(box)
+        size = _NAME if is_large else _NUMBER
         for at, text in enumerate(lines):
             baseline = y + _BOX / 2 + 0.35 * size + (at - (len(lines) - 1) / 2) * (size + 2)
             canvas.text(self._centre(box), baseline, text, size, "middle", ink_on(colour))
@@ -332,7 +346,7 @@ class _Line:
     def _draw_legend(self, canvas: Canvas, y: float, groups: list[list[_Box]]) -> float:
         """The names that have room neither in their boxes nor above them, by domain number."""
         entries = []
-        for group in groups:
+        for group in sorted(groups, key=lambda each: each[0].domain):
             first, last = (group[at].domain for at in (0, -1))
             numbers = ", ".join(f"D{box.domain + 1}" for box in group)
             if len(group) > 2 and [box.domain for box in group] == list(range(first, last + 1)):
