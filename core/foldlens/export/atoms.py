@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.arrays import Floats, Indices, Mask, Texts
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues
@@ -73,7 +74,7 @@ class AtomMap:
         before = protein[np.maximum(following - 1, 0)]
         after = protein[np.minimum(following, len(protein) - 1)]
 
-        def shares(other: Indices, *columns: Indices | Texts) -> Mask:
+        def shares(other: Indices, *columns: NDArray[np.generic]) -> Mask:
             columns += (records.chain, records.model)
             return np.asarray(np.all([each[loose] == each[other] for each in columns], axis=0))
 
