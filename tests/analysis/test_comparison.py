@@ -238,3 +238,13 @@ def test_two_models_of_an_ensemble_are_compared(command, chain, tmp_path):
     path.write_bytes(b"".join(b"MODEL %8d\n%bENDMDL\n" % each for each in enumerate(models, 1)))
     rows = command(path, path, "--target-ensemble-model", 2, "-k", 2)[1]
     assert max(float(row["rotation"]) for row in rows) == pytest.approx(25, abs=2)
+
+
+def test_a_relative_that_was_left_whole_takes_the_finer_split(examples, enzyme, chain):
+    malate = foldlens.read(examples / "enzymes" / "1BMD_A.pdb.gz")
+    whole = ChainAnalysis(malate.chain(), Split(Partition.whole(len(malate.chain()))), "auto", ())
+    two = split(enzyme, CHOPPING)
+    found = compare_structures(malate, [whole], two.structure, list(two.chains.values()))
+    assert [each.target.chopping for each in found.pairs] == CHOPPING.split(",")
+    assert min(each.fit.tm_score for each in found.pairs) > 0.65
+    assert "take the second's domains" in found.notes[0]

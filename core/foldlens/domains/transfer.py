@@ -35,7 +35,7 @@ def transfer(partition: Partition, source: Chain, target: Chain) -> Transfer:
     sequences = source.sequence, target.sequence
     pairs, by_structure = align_sequences(*sequences), False
     if identity(*sequences, pairs) < _SURE_IDENTITY or 2 * len(pairs) < min(map(len, sequences)):
-        shapes = _pairs_by_structure(partition, source, target)
+        shapes = pairs_by_structure(partition, source, target)
         reached = [set(partition.domain_of[each[:, 0]]) - {UNASSIGNED} for each in (shapes, pairs)]
         if len(shapes) and len(reached[0]) >= len(reached[1]):
             pairs, by_structure = shapes, True
@@ -64,7 +64,7 @@ def carry(partition: Partition, pairs: Indices, length: int) -> Indices:
     return domain_of
 
 
-def _pairs_by_structure(partition: Partition, source: Chain, target: Chain) -> Indices:
+def pairs_by_structure(partition: Partition, source: Chain, target: Chain) -> Indices:
     """Each domain is sought on its own, the largest first, since they may have turned."""
     found, scores = [np.empty((0, 2), np.intp)], [0.0]
     if not all(MIN_RESIDUES <= len(each) <= MAX_RESIDUES for each in (source, target)):

@@ -99,7 +99,7 @@ class ComparisonPanel(QWidget):
             f"{fit.rmsd:.1f} Å",
             f"{fit.identity:.0%}",
         ]
-        moves = [f"{movement.rotation:.0f}°", f"{movement.shift:.0f} Å"]
+        moves = [f"{movement.rotation:.0f}°", f"{movement.shift:.1f} Å"]
         item = self._add(
             [*cells, *(["–"] * 2 if pair is comparison.reference else moves)], pair.query
         )
