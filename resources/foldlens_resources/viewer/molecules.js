@@ -10,6 +10,7 @@ const texts = new Map();
 const chains = new Map(); // by name: its model, what kind that is, and how it was last painted
 const others = { ligands: [], edges: [], rods: [] };
 let sites = [];
+let ligandsPainted = null;
 
 function quality(residues, forPrint) {
   if (forPrint) return residues > 3000 ? 6 : 12;
@@ -39,7 +40,7 @@ function replace(part, models) {
 }
 
 function ligandAtoms() {
-  return others.ligands[0]?.selectedAtoms({}) ?? [];
+  return others.ligands[0]?.selectedAtoms({}).filter(({ style }) => Object.keys(style).length) ?? [];
 }
 
 function colourAt(site) {
@@ -120,20 +121,57 @@ function paintCartoon(model, start) {
 }
 
 function buildLigands(forPrint) {
+  ligandsPainted = null;
   if (!scene.ligands) return [];
   const model = addText(scene.ligands, Math.min(quality(sites.length, forPrint), forPrint ? 10 : 5));
+  const phosphates = model.selectedAtoms({ hetflag: false, atom: "P" }).map(({ x, y, z }) => ({ x, y, z }));
+  if (phosphates.length <= MOST_BASES) return [model];
+  const follows = (at, i) => i && new $3Dmol.Vector3(at.x, at.y, at.z).distanceTo(phosphates[i - 1]) < 8;
+  return [model, addGraph(phosphates, phosphates.flatMap((at, i) => (follows(at, i) ? [i - 1, i] : [])))];
+}
+
+// A ligand is hidden with the residue that it lies nearest to. Says whether anything changed.
+function paintLigands() {
+  const [model, backbone] = others.ligands; // a ribosome's RNA has too many bases to draw
+  if (!model || !scene.subject) return false;
+  const { shape, cartoons } = scene.paint;
+  const hides = (site) => shape[site] === HIDDEN;
+  const turns = [...shape.keys()].filter((site) => hides(site) !== hides(site - 1));
+  const painted = `${!cartoons.length} ${scene.frame.whole} ${turns}`;
+  if (painted === ligandsPainted) return false;
+  ligandsPainted = painted;
   const color = scene.look.context;
   const colorscheme = { prop: "elem", map: { ...$3Dmol.elementColors.Jmol, C: "#9aa3ad" } };
-  if (model.selectedAtoms({ hetflag: false, atom: "P" }).length <= MOST_BASES) {
+  model.setStyle({}, {});
+  if (!backbone) {
     model.setStyle({ hetflag: false }, { cartoon: { color, style: "oval", arrows: true } });
+  } else if (cartoons.length) {
+    const radius = scene.frame.whole ? 0.8 : 0.15;
+    model.setStyle({ hetflag: false, atom: "P" }, { sphere: { color, radius } });
+    backbone.setStyle({}, { stick: { color, radius } });
   } else {
-    const radius = scene.paint.cartoons.length ? 1.2 : BEAD_RADIUS;
-    model.setStyle({ hetflag: false, atom: ["P", "O3'", "N1"] }, { sphere: { color, radius } });
+    model.setStyle({ hetflag: false, atom: ["P", "N1"] }, { sphere: { color, radius: BEAD_RADIUS } });
+    backbone.setStyle({}, {});
   }
-  model.setStyle({ hetflag: true }, { stick: { colorscheme, radius: 0.2 } });
-  const ions = { hetflag: true, bonds: 0, not: { elem: ["C", "N", "O"] } };
+  const gone = new Map();
+  const isGone = (atom) => {
+    if (!gone.has(atom.serial)) gone.set(atom.serial, hides(nearestSite(atom)));
+    return gone.get(atom.serial);
+  };
+  const shown = { hetflag: true, predicate: shape.includes(HIDDEN) ? (atom) => !isGone(atom) : () => true };
+  model.setStyle(shown, { stick: { colorscheme, radius: 0.2 } });
+  const ions = { ...shown, bonds: 0, not: { elem: ["C", "N", "O"] } };
   model.setStyle(ions, { sphere: { colorscheme, radius: 0.9 } });
-  return [model];
+  return true;
+}
+
+function nearestSite({ x, y, z }) {
+  let [nearest, least] = [0, Infinity];
+  sites.forEach((at, site) => {
+    const square = (at.x - x) ** 2 + (at.y - y) ** 2 + (at.z - z) ** 2;
+    if (square < least) [nearest, least] = [site, square];
+  });
+  return nearest;
 }
 
 function buildEdges() {

@@ -2,6 +2,7 @@
 "use strict";
 
 const STILL_MS = 400;
+const MOST_OUTLINED = 2000; // residues, while the view is moving
 const PICTURE_WIDTH = 700; // in the pixels that labels are measured in
 
 const box = document.getElementById("molecule");
@@ -48,6 +49,7 @@ function setSharp(sharp) {
   const renderer = viewer.getRenderer();
   if (renderer._upscale === sharp) return false;
   renderer._upscale = sharp;
+  renderer._outlineEnabled = sharp || sites.length < MOST_OUTLINED; // they draw everything twice
   renderer.setSize(box.offsetWidth, box.offsetHeight);
   return true;
 }
@@ -82,11 +84,12 @@ function rebuild(forPrint = false) {
   if (any("subject")) sites = scene.subject ? points(scene.subject.ca) : [];
   const repainted = any("subject", "texts", "paint", "edges", "look") && updateChains(forPrint);
   if (any("ligands", "look")) replace("ligands", () => buildLigands(forPrint));
+  const restyled = any("ligands", "look", "paint", "frame") && paintLigands();
   if (any("edges", "look") || (scene.edges && any("paint"))) replace("edges", buildEdges);
   if (any("rods")) replace("rods", buildRods);
   const refit = scene.subject && any("frame", "ligands", "subject");
   if (refit) followFrame(any("frame"));
-  const render = repainted || refit || any("ligands", "edges", "rods", "look");
+  const render = repainted || restyled || refit || any("ligands", "edges", "rods", "look");
   changed.clear();
   if (render && !forPrint) hurry();
   if (render) viewer.render();
@@ -118,6 +121,7 @@ const foldlens = {
   // With sites to frame, the picture takes their shape, and otherwise the view's.
   picture(width, look, framed) {
     rebuild();
+    viewer.getRenderer()._outlineEnabled = true;
     const [shown, kept, followed] = [scene.look, camera(), followsFrame];
     const redraw = (style, forPrint, aim) => {
       scene.look = style;

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
@@ -35,7 +35,7 @@ from foldlens_app.gui.inspect.views.sequence.track import SequencePanel
 from foldlens_app.gui.inspect.views.structure.panel import StructurePanel
 
 _GAP = 6
-_LEFT_SHARE, _RIGHT_SHARE, _ANSWER_SHARE = 0.265, 0.26, 0.57
+_LEFT_SHARE, _RIGHT_SHARE, _ANSWER_SHARE = 0.265, 0.27, 0.6
 
 
 class Panels(QSplitter):
@@ -114,6 +114,12 @@ class Panels(QSplitter):
             view.menu_requested.connect(corrections.popup)
         state.domains_changed.connect(actions.close_submenus)
         self._arrange(actions)
+
+    def rehearse(self, size: QSize) -> None:
+        """Qt's first layout and paint are slow, so they are done before there is a file to show."""
+        self.resize(size)
+        for panel in self._panels.values():
+            panel.grab()
 
     def save_layout(self) -> None:
         if self._was_shown:

@@ -262,6 +262,7 @@ class InspectWorkspace(QWidget):
         self.activity.watch(self.panels.jobs)
         if not self.opening.has_requests:
             self._warming.start(_warm_up)
+            self.panels.rehearse(self._pages.size())
         self.opening.release()
         for library in self._early_libraries:
             self.panels.libraries.add(library)

@@ -127,14 +127,13 @@ def colouring(state: Inspection) -> Colouring:
 
 def by_domain(domains: DomainMap) -> Colouring:
     """Copies that share a colour share an entry in the key, as in `A,C:D1`."""
-    chains: dict[tuple[str, str], list[str]] = {}
+    chains: dict[tuple[str, str, int], list[str]] = {}
     for (work, domain), colour in zip(domains.members, domains.colours, strict=False):
-        chains.setdefault((colour, domains.partitions[work].name(domain)), []).append(
-            work.chain.key
-        )
+        entry = colour, domains.partitions[work].name(domain), domains.firsts[work]
+        chains.setdefault(entry, []).append(work.chain.key)
     key = [
         (colour, f"{_listed(keys)}:{name}" if len(domains.partitions) > 1 else name)
-        for (colour, name), keys in chains.items()
+        for (colour, name, _), keys in chains.items()
     ]
     if (domains.domain_of == UNASSIGNED).any():
         key.append((UNASSIGNED_COLOUR, "no domain"))
@@ -162,10 +161,13 @@ def by_value(values: Floats, title: str, span: tuple[float, float] | None = None
 def _by_chain(document: Document) -> Colouring:
     chains = document.structure.chains
     wholes, palette = [Partition.whole(len(each)) for each in chains], document.appearance.palette
-    colours = domain_colours(chains, wholes, palette, range(len(chains)))
+    colours = PALETTES[palette]
+    if len(chains) > len(colours):  # chains that share a colour must lie far apart
+        colours = tuple(
+            each[0] for each in domain_colours(chains, wholes, palette, range(len(chains)))
+        )
     key = [
-        (colour[0], wording.chain_title(chain))
-        for colour, chain in zip(colours, chains, strict=True)
+        (colour, wording.chain_title(chain)) for colour, chain in zip(colours, chains, strict=False)
     ]
     return _keyed(tuple(key), np.repeat(np.arange(len(chains)), np.diff(document.starts)))
 

@@ -24,6 +24,8 @@ class DomainMap:
         counts = [each.count for each in self.partitions.values()]
         self.offsets = dict(zip(works, np.cumsum([0, *counts]).tolist(), strict=False))
         """The number of each chain's first domain."""
+        self.firsts = dict(zip(works, document.firsts if document else (), strict=True))
+        """Copies of one molecule have the same number here."""
         self.palettes: dict[ChainWork, tuple[str, ...]] = {}
         """Each chain's colours, by domain. UNASSIGNED works as an index too."""
         if document is not None:

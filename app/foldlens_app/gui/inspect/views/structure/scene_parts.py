@@ -22,10 +22,10 @@ from foldlens_app.gui.inspect.model.overlay import Overlay
 
 _MOST_AS_CARTOON = 6_000  # residues
 _MOST_STICKS = 25
-_MOST_TAGS = 36
+_MOST_TAGS, _FEW_TAGS = 36, 16
 _MOST_EDGES = 150_000
 _LONGEST_TAG = 40
-_FADE = 0.3
+_FADE = 0.38
 _DEEPEN = 0.65
 _SHAPES = {Visibility.SHOWN: FULL, Visibility.FADED: THIN, Visibility.HIDDEN: HIDDEN}
 
@@ -133,10 +133,18 @@ def framed(
 
 
 def tags(state: Inspection, document: Document, shape: Indices) -> dict[int, Tag]:
-    """By domain number. In a crowd, only the shown chain is labelled."""
+    """By domain number. In a crowd, one copy of each chain is labelled, or just the shown one."""
     domains, looks, found = state.domain_map, state.domain_looks(), {}
     shown = np.unique(domains.domain_of[shape[: len(document.ca)] == FULL])
     numbers = shown[shown != UNASSIGNED].tolist() if state.appearance.labels else []
+    if len(numbers) > _FEW_TAGS:
+        labelled = [domains.members[each][0] for each in reversed(numbers)]
+        samples = {
+            domains.firsts[work]: work
+            for work in labelled + [w for w in labelled if w is state.work]
+        }
+        kept = set(samples.values())
+        numbers = [each for each in numbers if domains.members[each][0] in kept]
     if len(numbers) > _MOST_TAGS:
         numbers = [each for each in numbers if domains.members[each][0] is state.work]
     for number in numbers if len(numbers) <= _MOST_TAGS else ():
