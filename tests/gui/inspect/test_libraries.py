@@ -4,6 +4,7 @@ import shutil
 
 import foldlens
 from foldlens_app.gui.common.settings import settings
+from processes import PATIENCE
 
 
 def test_a_library_gets_a_tab_whose_hits_superpose_without_their_files(user, examples, tmp_path):
@@ -34,3 +35,24 @@ def test_a_library_gets_a_tab_whose_hits_superpose_without_their_files(user, exa
     classes.tabs.setCurrentIndex(2)
     user.panels.libraries.remove_shown()
     assert (classes.tabs.count(), classes.tabs.currentIndex(), settings.libraries) == (2, 0, ())
+
+
+def test_an_edit_in_inspect_reaches_its_row_in_batch_and_undo_does_too(user, examples, qtbot):
+    user.window.open([str(examples / "1A8O.pdb.gz")])
+    user.wait()
+    batch = user.window._batch()
+    batch.add_paths([examples / "1A8O.pdb.gz"])
+
+    def wait_for(*choppings):
+        def shown():
+            table = batch.results.table
+            return tuple(table.cell(row, "chopping") for row in range(len(table))) == choppings
+
+        qtbot.waitUntil(lambda: shown() and not batch.busy, timeout=1000 * PATIENCE)
+
+    wait_for(first := user.panels.domains.chopping.text())
+    user.type_into(user.panels.domains.chopping, "151-190,191-220")
+    wait_for("151-190", "191-220")
+    user.trigger("undo")
+    wait_for(first)
+    batch.run.clear()

@@ -128,7 +128,7 @@ class DomainMap(QWidget):
         cells = (self._points[rows] - (view.left(), view.top())) * (_CELLS / view.width())
         if len(rows) > 3000:
             rows = rows[np.unique(cells.astype(np.intp) @ [1, _CELLS + 1], return_index=True)[1]]
-        colours = (*DOMAIN_COLOURS, UNASSIGNED_COLOUR, theme.colours().raised)
+        colours = (*DOMAIN_COLOURS, UNASSIGNED_COLOUR, theme.colours().line)
         for shade, (dots, colour) in enumerate(zip(self._dots, colours, strict=True)):
             dots.setData(*self._points[rows[self._shades[rows] == shade]].T)
             dots.setBrush(colour)

@@ -69,6 +69,7 @@ class Overlay(QWidget):
             return
         self._entries = entries
         if rows:
+            self.hint.setText("Superposing…")
             self.job.start(partial(_lay, table, rows), self._draw)
         else:
             self.job.cancel()

@@ -241,6 +241,8 @@ class Results(QSplitter):
                 is_other = table.entries[rows] != self._query
                 rows = rows[np.lexsort((-table["likeness"][rows], is_other))]
             self.domains.fill(table, rows)
+            if self._query is not None and self.domains.current is None and len(rows):
+                self.domains.choose(int(rows[0]))
         elif view is View.PROTEINS:
             self.proteins.fill(table, table.chain_starts[passing[table.chain_starts]])
         elif view is View.ARCHITECTURES:

@@ -29,7 +29,7 @@ class SaveMenu(QMenu):
         self.job = Job(self)
         self.job.failed.connect(partial(show_error, parent))
         self.setToolTipsVisible(True)
-        batch = self.addAction("Save the batch…", self.save)
+        batch = self.addAction("Save the batch…", lambda: self.save())
         batch.setToolTip("Its rows and your edits, to reopen at once")
         searchable = self.addAction("Save as a library…", self._save_library)
         searchable.setToolTip("All its domains, for other structures to be searched against")
