@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from chainsaw import sample_files, time_chainsaw
 
 from foldlens.search.clustering import cluster
 from foldlens.search.hits import find_hits
@@ -58,7 +59,7 @@ def accuracy(corpus, folder, split="test"):
     print(f"{numbers.max() + 1} clusters in {time.process_time() - started:.1f} s")
     for name, chosen in (("all", np.ones_like(unseen)), ("never learned", unseen)):
         score = adjusted_mutual_info_score(queries.superfamilies[chosen], numbers[chosen])
-        print(f"Adjusted mutual information, {name} ({chosen.sum()}): {score:.3f}")
+        print(f"Adjusted mutual information, {name} ({chosen.sum()}): {score:.4f}")
 
 
 def measure(queries, encodings, targets):
@@ -109,8 +110,8 @@ def speed(corpus, folder, chainsaw_python=None):
         cost = 1000 * (time.process_time() - started) / len(chains)
         print(f"{cost:.1f} ms a query, encoding included, ten hits, superposed: {superposed}")
     if chainsaw_python:
-        script = Path(__file__).with_name("auto_parser.py")
-        subprocess.run([sys.executable, script, "speed", corpus, chainsaw_python], check=True)
+        theirs = np.mean(time_chainsaw(chainsaw_python, sample_files(corpus, 24)))
+        print(f"Chainsaw: {1000 * theirs:.0f} ms a chain")
 
 
 def scale(corpus, folder):

@@ -356,7 +356,7 @@ def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes):
     assert results.overlay.laid[1].tm_score > 0.4
 
     chosen = results.novelties.members.current
-    results.find.click()
+    results.find_button.click()
     finish(qtbot, workspace)
     assert (results.view, results.domains.rows[0]) == (View.DOMAINS, chosen)
     assert {each[:4] for each in texts(results)} == {"1A0J", "1A0L", "1AU8"}

@@ -2,6 +2,7 @@
 
 from stage import pause, shoot, staged_window
 
+from foldlens_app.gui.batch.results import View
 from foldlens_resources import ROOT
 
 if __name__ == "__main__":
@@ -9,5 +10,10 @@ if __name__ == "__main__":
         window.open([str(ROOT / "examples")])
         while window.batch.busy:
             pause(50)
-        window.batch.results.domains.selectRow(2)
+        results = window.batch.results
+        results.turn_to(View.PROTEINS)
+        results.side.setCurrentWidget(results.map)
+        while window.batch.busy:
+            pause(50)
+        results.proteins.selectRow(1)
         shoot(window, "batch.png")

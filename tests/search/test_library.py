@@ -114,8 +114,8 @@ def test_the_smallest_libraries_cluster_and_map(count, enzymes):
 def test_linkage_over_all_pairs_is_average_linkage():
     embeddings, _ = blobs(120, 12, 0.9)
     pairs = np.column_stack(np.triu_indices(120, 1))
-    steep = Likeness([], [1e9, -0.53e9], [], [])  # so that the cosines alone decide
-    found = clustering._link(embeddings, pairs, np.zeros(len(pairs)), steep, 0, lambda *_: None)
+    likeness = Likeness([], [1, -0.53], [], [])
+    found = clustering._link(embeddings, pairs, np.zeros(len(pairs)), likeness, 0, lambda *_: None)
     distances = squareform(2 - cosines(embeddings, embeddings).astype(float), checks=False)
     expected = fcluster(linkage(distances, "average"), 2 - 0.53, "distance")
     assert 12 < expected.max() < 100

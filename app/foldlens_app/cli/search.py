@@ -2,8 +2,10 @@
 
 import argparse
 import math
+import os
 from dataclasses import replace
 
+from foldlens.analysis.hit_coordinates import FOLDER_VARIABLE
 from foldlens.analysis.targets import open_targets
 from foldlens.base.output import protect
 from foldlens.batch.indexing import file_stamp
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     open_targets(args.library, args.structures)  # one message, not one for each input
     if args.output and args.library:
         protect(args.output, [args.library])
-    if args.library is None and not (args.no_superpose or args.structures):
+    if not (args.library or args.no_superpose or args.structures or FOLDER_VARIABLE in os.environ):
         say("Only hits that were downloaded before are superposed. --structures names a folder.")
     library, folder = (each and full_path(each) for each in (args.library, args.structures))
     stamp = library and file_stamp(library)

@@ -38,7 +38,8 @@ class NotAtHand(FoldlensError):
 
 @dataclass(frozen=True, eq=False)
 class HitCoordinates:
-    structure: Structure
+    structure: Structure | None
+    """None where only a library's C-alphas are at hand."""
     domain: Chain
     """The hit's residues alone."""
 

@@ -57,8 +57,15 @@ class _BuiltIn:
 
     def domain(self, entry: int) -> Chain | None:
         record = self.record(entry)
-        place = {"source": record.source, "chain": record.chain, "chopping": record.chopping}
-        hit = Neighbour(record.file, "", "", 0.0, **place)
+        hit = Neighbour(
+            record.file,
+            "",
+            "",
+            0.0,
+            source=record.source,
+            chain=record.chain,
+            chopping=record.chopping,
+        )
         try:
             return hit_coordinates(hit, self.folder, sequence=self.entries.sequence(entry)).domain
         except FoldlensError:

@@ -89,4 +89,6 @@ def encodable_domains(
 def _with_rows(item: Item, rows: list[tuple[str, str]]) -> TabledItem:
     if all(chopping for chopping, _ in rows):  # so the parser need not run
         item = replace(item, domains=((item.chain or "A", _NO_DOMAINS),))
-    return TabledItem(*(getattr(item, field.name) for field in fields(item)), rows=tuple(rows))
+    return TabledItem(
+        **{each.name: getattr(item, each.name) for each in fields(item)}, rows=tuple(rows)
+    )

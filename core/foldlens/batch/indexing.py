@@ -95,8 +95,8 @@ def index_items(
     before = _existing(path, progress)
     for record in before.records():
         held[record.source].add((record.stamp, record.recipe))
-    items, wanted = _distinct(items, job.recipe)
-    changed = [item for item, source in items if not source or held[source] != wanted[source]]
+    distinct, wanted = _distinct(items, job.recipe)
+    changed = [item for item, source in distinct if not source or held[source] != wanted[source]]
     parts, analysed = _encode(changed, replace(settings, job=job), run, path.parent)
 
     parts = [_existing(path, progress), *given, *parts]  # another run may have added to it
@@ -107,7 +107,7 @@ def index_items(
         raise FoldlensError(f"No domain was found, so {path} is not written.")
     save_library(path, parts, np.array(kept, np.intp))
     added = sum(entry >= old for entry in kept)
-    return IndexReport(len(kept), added, old + added - len(kept), len(items) - len(changed))
+    return IndexReport(len(kept), added, old + added - len(kept), len(distinct) - len(changed))
 
 
 def library_of(

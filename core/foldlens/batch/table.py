@@ -133,7 +133,7 @@ class BatchTable:
     @cached_property
     def chain_of(self) -> Indices:
         """For each row, its place in `chain_starts`."""
-        return np.cumsum(~(self["place"] > 0)) - 1
+        return np.asarray(np.cumsum(~(self["place"] > 0)) - 1)
 
     @property
     def entry_count(self) -> int:
@@ -142,7 +142,7 @@ class BatchTable:
     @cached_property
     def entries(self) -> Indices:
         """Each row's, or -1."""
-        return np.nan_to_num(self["entry"], nan=-1).astype(np.intp)
+        return np.array(np.nan_to_num(self["entry"], nan=-1), np.intp)
 
     @cached_property
     def live_entries(self) -> Indices:

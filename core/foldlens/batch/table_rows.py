@@ -22,7 +22,7 @@ from foldlens.classify.schemes import SCHEMES
 from foldlens.export import reports
 from foldlens.inputs.items import Item
 from foldlens.search.library import DomainRecord, Library, can_encode
-from foldlens.structure.chain import StoredDomains
+from foldlens.structure.chain import Chain, StoredDomains
 from foldlens.structure.reading import Structure
 
 UNNAMED = "?"
@@ -34,7 +34,7 @@ class RowsJob:
     recipe: str
 
     def __call__(self, item: Item, structure: Structure, analyses: Sequence[ChainAnalysis]) -> Any:
-        rows, names, shapes = [], ClassNames(), []
+        rows, names, shapes = [], ClassNames(), list[tuple[DomainRecord, Chain]]()
         origin = provenance(item, self.recipe)
         for analysis in analyses:
             chain, shared = analysis.chain, _chain_cells(structure, analysis)

@@ -17,12 +17,9 @@ from foldlens.search.likeness import Likeness, cosines, match_any, shipped_liken
 from foldlens.search.neighbours import Embeddings, leaders, nearest_others
 
 DEFAULT_THRESHOLD = 0.3
-NEIGHBOURS = 10
-_NEAR_COPY, _COPY = 0.9, 0.99  # cosines
-_NEAR_COPY_MARGIN = 3  # log odds above the threshold, at which an alignment could hardly object
-_DOUBT = (
-    0.5  # this many alignments, each a unit of log odds worse than expected, join the real ones
-)
+NEIGHBOURS = 16
+_NEAR_COPY, _COPY = 0.87, 0.99  # cosines
+_NEAR_COPY_MARGIN = 2  # log odds above the threshold, at which an alignment could hardly object
 _ROWS = 16_384  # handled at a time
 
 
@@ -108,9 +105,11 @@ def _link(
         progress(count, count)
         keys, merged = np.unique(pairs.min(axis=1) * count + pairs.max(axis=1), return_inverse=True)
         pairs = np.column_stack(np.divmod(keys, count))
-        surprises, alignments = np.bincount(merged, surprises), np.bincount(merged, alignments)
+        surprises, alignments = (
+            np.bincount(merged, x).astype(float) for x in (surprises, alignments)
+        )
         near = _dots(sums, sums, *pairs.T) / sizes[pairs].prod(axis=1) / BYTE_SCALE**2
-        odds = likeness.expected_odds(near) + (surprises - _DOUBT) / (alignments + _DOUBT)
+        odds = likeness.expected_odds(near) + surprises / alignments
 
         ranks = np.argsort(np.argsort(-odds, kind="stable"))
         best, able = np.full(count, len(pairs)), odds > least_odds

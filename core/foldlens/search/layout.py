@@ -35,7 +35,8 @@ def map_positions(embeddings: Embeddings, progress: Progress = no_progress) -> F
         anchors = np.argpartition(near, -_ANCHORS)[:, -_ANCHORS:]
         weights = np.exp(_SHARPNESS * np.take_along_axis(near, anchors, 1))
         # An anchor in another part of the map would pull the domain into the void between.
-        apart = np.linalg.norm(places[anchors] - places[near.argmax(axis=1), None], axis=2)
+        nearest = np.take_along_axis(anchors, weights.argmax(axis=1)[:, None], 1)
+        apart = np.linalg.norm(places[anchors] - places[nearest], axis=2)
         weights *= apart <= np.ptp(places) / 20
         weights /= weights.sum(axis=1, keepdims=True)
         bases = (places - landmarks @ flat)[anchors]

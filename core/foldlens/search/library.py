@@ -153,7 +153,10 @@ def stored_library(
     library = Library({name: arrays[name] for name in names})
     for name in names:
         unit, dtype, shape = _LAYOUT[name]
-        if (arrays[name].dtype, arrays[name].shape) != (dtype, (library._edges[unit][-1], *shape)):
+        if (arrays[name].dtype, arrays[name].shape) != (
+            np.dtype(dtype),
+            (library._edges[unit][-1], *shape),
+        ):
             raise ValueError(name)
     if is_current:
         return library

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.output import make_folder, write_file
-from foldlens.base.tables import read_table
+from foldlens.base.tables import Row, read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.search.encoder import Encoding
 from foldlens.search.entries import Entries
@@ -36,7 +36,7 @@ class Domains:
 
 def read_domains(corpus: Path, cache: Path, *splits: str) -> Domains:
     """Each split is encoded once, and kept in the folder `cache`."""
-    firsts = {}
+    firsts: dict[str, Row] = {}
     for row in read_table(corpus / "cath.tsv", ("file", "chopping", "label", "group")).rows:
         firsts.setdefault(row["group"], row)
     for split in splits:

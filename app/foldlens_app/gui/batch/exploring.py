@@ -66,7 +66,7 @@ def similar_to(entry: int, table: BatchTable, progress: Progress) -> ByEntry:
         ranking = rank(library.entries, query, wanted)
         scores = np.clip(ranking.scores, 0, 1)
         chances = shipped_likeness().chances(scores)
-        count = max(_FEW, np.count_nonzero(chances <= SIMILAR_CHANCE))
+        count = max(_FEW, int(np.count_nonzero(chances <= SIMILAR_CHANCE)))
         if count < wanted / 2 or wanted >= len(library):
             break
         wanted *= 4

@@ -59,7 +59,7 @@ class ExportMenu(QMenu):
 
     def _describe_scope(self) -> None:
         table, rows = self._results.table, self._results.shown_rows()
-        domains = counted(np.count_nonzero(table["domain"][rows]), "domain")
+        domains = counted(int(np.count_nonzero(table["domain"][rows])), "domain")
         self._scope.setText("Of all rows" if len(rows) == len(table) else f"Of the {domains} shown")
 
     def _export_lines(self, name: str, field: str) -> None:

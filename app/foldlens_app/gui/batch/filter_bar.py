@@ -48,7 +48,8 @@ class FilterBar(QWidget):
         self.search.setMinimumWidth(16 * letter)
         self.search.setMaximumWidth(48 * letter)
         self.more = button("More…", self._ask, "Ranges, and proteins that have two given domains")
-        self.problems_only = QPushButton(toolTip="Show only what could not be read or analysed")
+        self.problems_only = QPushButton()
+        self.problems_only.setToolTip("Show only what could not be read or analysed")
         self.problems_only.setCheckable(True)
         self.problems_only.toggled.connect(self._show_problems)
         self._chip_row = row()
@@ -126,7 +127,8 @@ class FilterForm(QDialog):
         self.bounds: dict[tuple[str, str], QSpinBox] = {}
         for quantity, (title, most, unit) in _BOUNDS.items():
             for sign in (">=", "<="):
-                box = QSpinBox(maximum=most, suffix=unit, specialValueText="any")
+                box = QSpinBox(maximum=most, suffix=unit)
+                box.setSpecialValueText("any")
                 box.setAccessibleName(f"{title} {sign}")
                 box.setMinimumWidth(90)
                 self.bounds[quantity, sign] = box

@@ -44,7 +44,7 @@ class Novelties(QWidget):
             table = table.with_columns(
                 **dict.fromkeys(("cluster", "leader"), np.full(len(table), np.nan))
             )
-        passing = passing & np.isfinite(table["cluster"])
+        passing = np.asarray(passing & np.isfinite(table["cluster"]))
         rows = np.flatnonzero(passing)
         is_member = table.entries[rows] != table["leader"][rows]
         self.rows = rows[np.lexsort((is_member, table["cluster"][rows]))]

@@ -1,5 +1,6 @@
 """A batch's table in its three views, beside its charts, its map and its domains in 3D."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import partial
 
@@ -47,6 +48,12 @@ class View(IntEnum):
     DOMAINS, PROTEINS, NEW, ARCHITECTURES = range(4)
 
 
+_SEARCHED: dict[View, Sequence[columns.Column]] = {
+    View.DOMAINS: columns.DOMAIN_COLUMNS,
+    View.PROTEINS: columns.PROTEIN_COLUMNS,
+    View.NEW: columns.NEW_COLUMNS,
+    View.ARCHITECTURES: columns.PROTEIN_COLUMNS,
+}
 _VIEWS = (
     ("Domains", "A row for each domain"),
     ("Proteins", "A row for each chain, with its domains drawn in order"),
@@ -141,7 +148,7 @@ class Results(QSplitter):
             return
         file = self.table.cell(row, "file").rpartition("/")[2]
         caption = f"Like {self.table.cell(row, 'domain')} of {file}"
-        self.similar.forget()
+        self._drop("similar")
         self._query, self.similar.work = entry, partial(exploring.similar_to, entry)
         self.filters.reset()
         self.domains.unsort()
@@ -161,9 +168,9 @@ class Results(QSplitter):
             each.setChecked(view is View.DOMAINS)
             self.switch.addButton(each, view)
         self.grouped = QCheckBox("Group by architecture")
-        tip = "List the domains of this batch that are like the chosen one (Ctrl+L)"
-        self.find = button("Find similar", self._ask_similar, tip)
-        action(self, "Find Similar", self._ask_similar, "Ctrl+L")
+        tip = "List the domains of this batch that are like the chosen one (Ctrl+Shift+F)"
+        self.find_button = button("Find similar", self._ask_similar, tip)
+        action(self, "Find Similar", self._ask_similar, "Ctrl+Shift+F")
         self.tally = PlainLabel(role="muted")
         self.detail = PlainLabel(role="muted", wrap=True, squeeze=True)
         self.detail.setFixedHeight(2 * self.fontMetrics().height() + 6)
@@ -173,7 +180,7 @@ class Results(QSplitter):
         for page in (self.domains, self.proteins, self.novelties, self.architectures):
             self._pages.addWidget(page)
         views = row(*self.switch.buttons(), spacing=2)
-        top = row(views, self.grouped, STRETCH, self.tally, self.find, spacing=12)
+        top = row(views, self.grouped, STRETCH, self.tally, self.find_button, spacing=12)
         left = column(
             column(top, self.filters, margin=8), self._pages, self.detail, margin=2, spacing=0
         )
@@ -228,9 +235,7 @@ class Results(QSplitter):
     def _refresh(self) -> None:
         table, view = self._rich, self.view
         by_protein = view in (View.PROTEINS, View.ARCHITECTURES)
-        searched = columns.PROTEIN_COLUMNS if by_protein else columns.DOMAIN_COLUMNS
-        searched = columns.NEW_COLUMNS if view is View.NEW else searched
-        passing = self.filters.typed.passes(table, searched, by_protein)
+        passing = self.filters.typed.passes(table, _SEARCHED[view], by_protein)
         for chip in self.filters.chips.values():
             passing &= whole_chains(table, chip.passes(table)) if by_protein else chip.passes(table)
         if self.filters.problems_only.isChecked():
@@ -318,7 +323,7 @@ class Results(QSplitter):
         else:
             by_domain = view in (View.DOMAINS, View.NEW)
             self.detail.setText(columns.in_full(table, current, by_domain))
-        self.find.setEnabled(bool((table.entries[self._chosen_rows()] >= 0).any()))
+        self.find_button.setEnabled(bool((table.entries[self._chosen_rows()] >= 0).any()))
 
     def _open(self, row: int) -> None:
         self.opened.emit(self.table, row)
@@ -326,7 +331,7 @@ class Results(QSplitter):
     def _ask_similar(self) -> None:
         if len(rows := self._chosen_rows()) > 1:
             self._menu(rows, with_open=False).popup(
-                self.find.mapToGlobal(self.find.rect().bottomLeft())
+                self.find_button.mapToGlobal(self.find_button.rect().bottomLeft())
             )
         else:
             self.find_similar()
@@ -398,4 +403,4 @@ class Results(QSplitter):
 
 
 def _is_similar(table: BatchTable) -> Mask:
-    return np.isfinite(table.columns.get("likeness", np.full(len(table), np.nan)))
+    return np.asarray(np.isfinite(table.columns.get("likeness", np.full(len(table), np.nan))))

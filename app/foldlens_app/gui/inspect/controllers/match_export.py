@@ -31,7 +31,7 @@ class MatchExport(QObject):
         evidence, comparison = self._matches.evidence, self._matches.comparison
         if comparison is not None:
             source, motion, part = comparison.target, comparison.motion, None
-        elif evidence and evidence.found and evidence.fit:
+        elif evidence and evidence.found and evidence.found.structure and evidence.fit:
             source, motion = evidence.found.structure, evidence.fit.motion
             part = evidence.found.domain
         else:
