@@ -25,6 +25,8 @@ _MOST_CELLS = 700  # along each side
 _EXPORTED_PIXELS = 1400
 _TICK_SPACING = 42  # pixels
 _MOST_BANDS = 4
+_MOST_RULED = 24  # chains
+_REDRAW_MS = 40  # so that other views are painted first
 _LONGEST_KEY = 5
 _MOST_SEGMENTS = 12  # of a domain whose every block is outlined
 
@@ -54,7 +56,7 @@ class ContactMap(ResiduePlot):
             self.getAxis(side).setStyle(tickFont=small, tickLength=3, hideOverlappingLabels=False)
         self.getAxis("bottom").setHeight(self.fontMetrics().height() + 3)
         self._whole = True
-        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._soon.timeout.connect(self._draw)
         self.cells.exporting.connect(self._draw)
         self.view.sigRangeChanged.connect(self._redraw)
@@ -108,7 +110,8 @@ class ContactMap(ResiduePlot):
             self.show_all()
 
     def _redraw(self) -> None:
-        self._soon.start()
+        if not self._soon.isActive():
+            self._soon.start()
 
     def _draw(self, for_export: bool = False) -> None:
         document, network, colours = (
@@ -169,7 +172,8 @@ class ContactMap(ResiduePlot):
             return
         self._outlined = (domains, self.kind, colours)
         paths: dict[str, QPainterPath] = defaultdict(QPainterPath)
-        for edge in document.starts[1:-1].tolist() if document else ():
+        ruled = document is not None and len(document.works) <= _MOST_RULED
+        for edge in document.starts[1:-1].tolist() if document and ruled else ():
             paths[""].addPolygon([QPointF(edge, 0), QPointF(edge, self._size)])
             paths[""].addPolygon([QPointF(0, edge), QPointF(self._size, edge)])
         for number, (work, domain) in enumerate(domains.members):

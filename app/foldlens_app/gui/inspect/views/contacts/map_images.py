@@ -20,6 +20,8 @@ Pixels = NDArray[np.uint8]
 Packed = NDArray[np.uint32]
 
 _STEPS = 32
+_MOST_CONTACTS = 150_000
+_COARSE = 64  # residues to a pixel
 
 
 class MapKind(StrEnum):
@@ -39,7 +41,9 @@ def contact_pixels(
     network: Network, domains: DomainMap, down: range, across: range, ink: str, paper: str
 ) -> Pixels:
     """A contact inside a domain has its colour, and one between two domains is in ink."""
-    tints, layers = _painted(network, domains, ink, paper)
+    # Where a pixel stands for thousands of pairs, a huge network is thinned out.
+    stride = 1 + len(network.edges) // _MOST_CONTACTS * (down.step >= _COARSE)
+    tints, layers = _painted(network, domains, ink, paper, stride)
     rows, columns = (domains.domain_of[_rows(span)] for span in (down, across))
     pixels = tints[np.where(rows[:, None] == columns, columns, UNASSIGNED)]
     for edges, colours in layers:
@@ -54,16 +58,17 @@ def contact_pixels(
 
 @lru_cache(maxsize=1)
 def _painted(
-    network: Network, domains: DomainMap, ink: str, paper: str
+    network: Network, domains: DomainMap, ink: str, paper: str, stride: int
 ) -> tuple[Packed, list[tuple[Indices, Packed]]]:
     """Each domain's tint, and the contacts in layers: in a shared pixel, the last layer wins."""
-    ends = domains.domain_of[network.edges]
-    between, loose = domains.crossings(network.edges), (ends == UNASSIGNED).any(axis=1)
+    edges = network.edges[::stride]
+    ends = domains.domain_of[edges]
+    between, loose = domains.crossings(edges), (ends == UNASSIGNED).any(axis=1)
     colours = _packed(domains.colours)[np.where(loose, UNASSIGNED, ends[:, 0])]
     colours[between] = _packed((ink,))
     pale = {colour: blend(colour, paper, 0.13) for colour in set(domains.colours)}
     return _packed((*map(pale.__getitem__, domains.colours[:-1]), paper)), [
-        (np.ascontiguousarray(network.edges[layer].T), colours[layer])
+        (np.ascontiguousarray(edges[layer].T), colours[layer])
         for layer in (loose, ~loose & ~between, between)
     ]
 
