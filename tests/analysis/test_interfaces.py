@@ -142,3 +142,10 @@ def test_graphml_covers_the_complex(receptor, tmp_path):
     }
     assert {frozenset(edge[:2]): edge[2] for edge in graph.edges(data="contacts")} == listed
     assert graph.nodes["B:D1"]["chopping"] == receptor.chains["B"].domains[0].chopping
+
+
+def test_the_command_says_why_it_has_no_row(examples, capsys):
+    assert main(["interfaces", str(examples / "1A8O.pdb.gz")]) == 0
+    out, err = capsys.readouterr()
+    assert out.split() == list(COLUMNS)
+    assert "1 input with one domain" in err

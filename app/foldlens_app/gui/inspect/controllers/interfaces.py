@@ -62,7 +62,8 @@ class InterfaceFinding(QObject):
         shown = max(ends, key=lambda node: (node.domain != UNASSIGNED, node.work is state.work))
         state.choose(shown.domain, shown.work)
         state.select(network.touching(link))
-        if not np.array_equal(sites := network.around(link), state.focus):
+        sites = network.around(link)
+        if state.focus is None or not np.array_equal(sites, state.focus):
             state.restyle(camera=_side_on(document, sites, ends[0].sites))
             state.spotlight(sites)
 

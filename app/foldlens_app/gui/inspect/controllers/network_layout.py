@@ -64,7 +64,7 @@ def domain_layout(links: Indices, projected: Floats) -> Floats:
     points = projected + np.random.default_rng(0).normal(0, 0.5, (size, 2))
     if size <= _MOST_RELAXED:
         paths = shortest_path(_graph(links, size), directed=False, unweighted=True)
-        paths[np.isinf(paths)] = paths[np.isfinite(paths)].max() + 1
+        paths[np.isinf(paths)] = max(4, 0.6 * paths[np.isfinite(paths)].max())
         for _ in range(1 + _MOST_RELAXED // (10 * size)):
             points = _relax(points, paths, no_progress)
     points -= points.mean(axis=0)

@@ -63,7 +63,7 @@ class ContactMap(ResiduePlot):
         self.view.sigRangeChangedManually.connect(self._note_zoom)
         self.view.sigResized.connect(self._keep_whole)
         self.view.sigResized.connect(self._redraw)
-        inspection.structure_changed.connect(self.show_all)
+        inspection.structure_changed.connect(self._start_afresh)
         inspection.selection_changed.connect(self._mark_selection)
         inspection.hover_changed.connect(self._mark_hover)
         for signal in (inspection.draft_changed, inspection.contacts_changed, theme.changed):
@@ -91,6 +91,11 @@ class ContactMap(ResiduePlot):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._redraw()
+
+    def _start_afresh(self) -> None:
+        self._outlined = None
+        map_images.painted.cache_clear()
+        self.show_all()
 
     def _note_zoom(self) -> None:
         shown = self.view.viewRect()

@@ -175,6 +175,7 @@ class DomainNetworkView(ResiduePlot):
 
     def _redraw(self) -> None:
         if not self.isVisible():
+            self._shown = None  # or a closed file would stay in memory
             return
         self._finding.find()
         if (network := self.state.contacts.domain_network) is not self._shown:

@@ -75,6 +75,9 @@ class InterfacePanel(QWidget):
 
     def _redraw(self) -> None:
         if not self.isVisible():
+            self._shown = None  # or a closed file would stay in memory
+            if self.table.model().rowCount():
+                self.table.fill()
             return
         self._finding.find()
         network = self._state.contacts.domain_network

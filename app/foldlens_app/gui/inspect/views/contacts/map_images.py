@@ -43,7 +43,7 @@ def contact_pixels(
     """A contact inside a domain has its colour, and one between two domains is in ink."""
     # Where a pixel stands for thousands of pairs, a huge network is thinned out.
     stride = 1 + len(network.edges) // _MOST_CONTACTS * (down.step >= _COARSE)
-    tints, layers = _painted(network, domains, ink, paper, stride)
+    tints, layers = painted(network, domains, ink, paper, stride)
     rows, columns = (domains.domain_of[_rows(span)] for span in (down, across))
     pixels = tints[np.where(rows[:, None] == columns, columns, UNASSIGNED)]
     for edges, colours in layers:
@@ -57,7 +57,7 @@ def contact_pixels(
 
 
 @lru_cache(maxsize=1)
-def _painted(
+def painted(
     network: Network, domains: DomainMap, ink: str, paper: str, stride: int
 ) -> tuple[Packed, list[tuple[Indices, Packed]]]:
     """Each domain's tint, and the contacts in layers: in a shared pixel, the last layer wins."""
