@@ -21,6 +21,9 @@ from foldlens_app.gui.inspect.model.domain_map import DomainMap
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.model.interfaces import DomainNetwork, Node
 
+_IN_THE_WAY = 20.0  # Å from the line of sight
+_MOST_OBSTACLES = 5_000
+
 
 class InterfaceFinding(QObject):
     def __init__(self, inspection: Inspection) -> None:
@@ -91,14 +94,20 @@ class InterfaceFinding(QObject):
 
 
 def _side_on(document: Document, sites: Indices, first: Indices) -> tuple[float, ...]:
-    """The turn that puts one side left of the other, with the rest of the structure behind."""
+    """The turn that puts one side left of the other, with the least of the rest in front."""
     ours = np.isin(sites, first)
     left, right = (document.ca[sites[side]].mean(axis=0) for side in (ours, ~ours))
-    outwards = (left + right) / 2 - document.ca.mean(axis=0) + 2 * document.first_view[2]
-    if np.linalg.norm(np.cross(right - left, outwards)) < 1e-6:
-        return tuple(Rotation.from_matrix(document.first_view).as_quat().tolist())
-    turn = Rotation.align_vectors([(1, 0, 0), (0, 0, 1)], [right - left, outwards], [np.inf, 1])
-    return tuple(turn[0].as_quat().tolist())
+    across = right - left if np.linalg.norm(right - left) > 0.01 else document.first_view[0]
+    level = Rotation.align_vectors([(1, 0, 0)], [across])[0]
+    rest = np.delete(document.ca, sites, axis=0) - (left + right) / 2
+    rest = rest[:: 1 + len(rest) // _MOST_OBSTACLES]
+
+    def hidden(turn: Rotation) -> float:
+        x, y, z = (rest @ turn.as_matrix().T).T
+        return float(np.exp(-(x**2 + y**2) / _IN_THE_WAY**2)[z > 0].sum())
+
+    rolls = (Rotation.from_euler("x", angle, degrees=True) * level for angle in range(0, 360, 20))
+    return tuple(min(rolls, key=hidden).as_quat().tolist())
 
 
 def _as_network(document: Document, domains: DomainMap, found: list[Interface]) -> DomainNetwork:

@@ -234,7 +234,7 @@ def _ticks(document: Document, sites: range, per_pixel: float) -> list[tuple[flo
     }
     spans = {work: span for work, span in spans.items() if span}
     is_complex, least = len(document.works) > 1, _TICK_SPACING * per_pixel
-    numbered = len(spans) == 1 or max(map(len, spans.values()), default=0) > 4 * least
+    numbered = len(spans) == 1 or max(map(len, spans.values()), default=0) > 3 * least
     least *= (1.4 if is_complex else 1) if numbered else 0.6
     ticks: list[tuple[float, str]] = []
     for work, span in spans.items():

@@ -126,7 +126,10 @@ def why_empty(state: Inspection) -> str:
 def packing_in_words(interface: Interface) -> str:
     """Empty for an experimental structure."""
     pae = "" if interface.pae is None else f"PAE {interface.pae:.1f} Å."
-    return f"{pae} {_VERDICTS.get(interface.packing, '')}".strip()
+    verdict = _VERDICTS.get(interface.packing, "")
+    if interface.packing is Packing.CONFIDENT and (interface.pae or 0) > UNSURE_PAE / 2:
+        verdict = "The prediction is fairly sure of this packing."
+    return f"{pae} {verdict}".strip()
 
 
 def node_in_words(node: Node) -> str:
@@ -184,7 +187,7 @@ def _details(network: DomainNetwork, link: int) -> str:
             f"{_PARAGRAPH}<b>{name}</b><span style='color:{colours.muted}'>{dot}{rest}</span>"
             f"<br>{escape(_residues(side))}</p>"
         )
-    strength = f"Strength {interface.strength:.1f}: contacts between the two, per 100 inside them."
+    strength = f"Strength: {interface.strength:.1f} contacts across per 100 inside the two."
     return "".join(parts) + _paragraph(strength, colours.muted)
 
 

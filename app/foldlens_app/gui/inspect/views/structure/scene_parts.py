@@ -26,7 +26,7 @@ _MOST_TAGS, _FEW_TAGS = 36, 16
 _MOST_EDGES = 150_000
 _LONGEST_TAG = 40
 _FADE = 0.38
-_DEEPEN = 0.65
+_DEEPEN, _LIGHTEN = 0.7, 0.4
 _SHAPES = {Visibility.SHOWN: FULL, Visibility.FADED: THIN, Visibility.HIDDEN: HIDDEN}
 
 _names: WeakKeyDictionary[Chain | Overlay, str] = WeakKeyDictionary()
@@ -104,8 +104,12 @@ def paint(
     loose = np.flatnonzero(_disordered(state, document))
     shape[loose] = np.maximum(shape[loose], THIN)
     network = state.contacts.domain_network
-    if network is not None and network.link_of(state.selection) is not None:
-        # An interface keeps each side's hue, so that the two can be told apart.
+    if network is not None and (link := network.link_of(state.selection)) is not None:
+        # An interface keeps each side's hue, so that the two can be told apart. Copies share one.
+        first, second = (network.nodes[each].sites for each in network.links[link])
+        if len(shades := {*index[first].tolist(), *index[second].tolist()}) == 1:
+            index[second] = len(palette)
+            palette.append(blend(palette[shades.pop()], "#FFFFFF", _LIGHTEN))
         used, places = np.unique(index[state.selection], return_inverse=True)
         index[state.selection] = len(palette) + places
         palette += [blend(palette[each], look["text"], _DEEPEN) for each in used.tolist()]
