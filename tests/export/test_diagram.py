@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from awkward import HOSTILE, FixedClassifier, analysed, load
 from builders import helix, pdb_bytes, peptide, trace_bytes
-from foldlens.export.diagram import domain_diagram
+from foldlens.export.diagram.figure import domain_diagram
+from foldlens.export.diagram.svg import spread, text_width
 from foldlens.export.options import ExportOptions
 from foldlens.export.palette import PLDDT_BANDS
-from foldlens.export.svg import spread, text_width
 from foldlens.export.writing import export, export_diagram
 from foldlens.structure.reading import parse_structure
 from foldlens_app.cli.main import main

@@ -8,7 +8,7 @@ import pytest
 
 from awkward import FILES, analysed, load
 from foldlens.errors import FoldlensError
-from foldlens.export import writing
+from foldlens.export import file_names
 from foldlens.export.options import ExportOptions
 from foldlens.export.writing import export
 from foldlens.inputs.overwriting import WouldOverwrite, check_output
@@ -91,7 +91,7 @@ def test_the_sequence_that_a_model_was_predicted_from_is_kept(tmp_path):
 def test_a_coarser_export_removes_our_own_pieces_and_nothing_else(
     ending, most_listed, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(writing, "_MOST_LISTED", most_listed)
+    monkeypatch.setattr(file_names, "_MOST_LISTED", most_listed)
     structure, (_, other) = load("plain")
     fine = [analysed(structure.chain("A"), np.arange(12) // 2), other]
     export(structure, fine, tmp_path / f"x.{ending}", PIECES)

@@ -5,8 +5,8 @@ from PySide6.QtWebEngineWidgets import QWebEngineView
 
 from awkward import analysed
 from builders import trace_bytes
+from foldlens.export.diagram.svg import text_width
 from foldlens.export.palette import domain_colour
-from foldlens.export.svg import text_width
 from foldlens.export.writing import export
 from foldlens.structure.reading import parse_structure
 from processes import PATIENCE

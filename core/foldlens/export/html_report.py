@@ -11,7 +11,7 @@ from foldlens import __version__
 from foldlens.analysis.chain import ChainAnalysis, Domain
 from foldlens.base.text import counted, percent
 from foldlens.classify.answer import Answer, ClassProbability, Level
-from foldlens.export.diagram import domain_diagram
+from foldlens.export.diagram.figure import domain_diagram
 from foldlens.export.palette import CONTEXT_COLOUR, analysis_colours
 from foldlens.export.reports import named_answers
 from foldlens.export.sequences import Stretch, stretches

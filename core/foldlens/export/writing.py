@@ -1,33 +1,25 @@
 """The one way out: the window, the command line and the API all export through here."""
 
 import gzip
-import os
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import count, groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.files import read_file
 from foldlens.base.output import remove_file, same_file, write_file
 from foldlens.base.tables import format_table
-from foldlens.base.text import UniqueNames
 from foldlens.classify.schemes import SCHEMES
 from foldlens.errors import FoldlensError
 from foldlens.export import reports, scripts, sequences
 from foldlens.export.coordinates import CoordinateWriter, kept_rows
-from foldlens.export.diagram import Results, domain_diagram
+from foldlens.export.diagram.figure import Results, domain_diagram
+from foldlens.export.file_names import chain_tags, check_targets, is_gzip, name_parts, outdated
 from foldlens.export.options import ExportOptions, Format
-from foldlens.inputs.overwriting import check_output, is_own_export
-from foldlens.structure.annotation import CATEGORY
 from foldlens.structure.gaps import find_gaps
 from foldlens.structure.reading import Structure
 
 _DEFAULTS = ExportOptions()
-_MOST_LISTED = 2_000
-_MOST_SKIPPED = 20
 
 
 class _Piece(NamedTuple):
@@ -57,7 +49,7 @@ def export(
     for target, content in zip(paths, contents, strict=True):
         write_content(target, content)
     if options.per_domain:
-        for earlier in _outdated(structure, analyses, Path(path), paths, options):
+        for earlier in outdated(structure, analyses, Path(path), paths, options):
             remove_file(earlier)
     return paths
 
@@ -85,88 +77,12 @@ def targets(
     path, form = Path(path), Format.of(path)
     options.check(form)
     if options.per_domain:
-        stem, ending = _name_parts(path)
+        stem, ending = name_parts(path)
         pieces = _pieces(structure, analyses, options)
         return [path.with_name(f"{stem}_{piece.tag}{ending}") for piece in pieces]
     if form in (Format.PYMOL, Format.CHIMERAX):
         return [scripts.coordinates_path(path), path]
     return [path]
-
-
-def check_targets(structure: Structure, paths: Sequence[Path], options: ExportOptions) -> None:
-    """Refuse to replace an input, or without `overwrite` anything else of value."""
-    inputs = [Path(structure.path).with_name(name) for name in structure.companions]
-    if not options.replace_input:
-        inputs.append(Path(structure.path))
-    for path in paths:
-        if os.path.lexists(path):
-            agreed = options.overwrite or same_file(path, structure.path) or _is_first_copy(path)
-            check_output(path, inputs, agreed, Format.of(path).has_coordinates)
-
-
-def _is_first_copy(path: Path) -> bool:
-    """Version 1.0 left no record in a script's coordinates, so the script speaks for them."""
-    script = path.with_suffix("")
-    if script.suffix not in (".pml", ".cxc") or not script.is_file():
-        return False
-    return re.match(rb"# Domains of .*, from Foldlens 1\.0\.0", read_file(script)) is not None and (
-        CATEGORY.encode() not in read_file(path)
-    )
-
-
-def _outdated(
-    structure: Structure,
-    analyses: Sequence[ChainAnalysis],
-    path: Path,
-    written: list[Path],
-    options: ExportOptions,
-) -> Iterator[Path]:
-    """Our earlier per-domain files of this name, but for chains and domains not asked for now."""
-    stem, ending = _name_parts(path)
-    tags = _chain_tags(structure)
-    counts = {tags[each.chain.key]: len(each.domains) for each in analyses}
-    spared, fresh = set(tags.values()).difference(counts), {each.name for each in written}
-    pattern = re.compile(f"{re.escape(stem)}_([A-Za-z0-9-]+)_D(\\d+){re.escape(ending)}")
-    for name in _siblings(path, counts):
-        if name in fresh or not (found := pattern.fullmatch(name)) or found[1] in spared:
-            continue
-        if options.only is not None and int(found[2]) <= counts.get(found[1], 0):
-            continue
-        sibling = path.with_name(name)
-        in_use = sibling.is_symlink() or same_file(sibling, structure.path)
-        if not in_use and is_own_export(sibling, domain=int(found[2])):
-            yield sibling
-
-
-def _siblings(path: Path, counts: dict[str, int]) -> Iterator[str]:
-    """Listing a proteome's folder for each protein would be quadratic, so there we ask by name."""
-    with suppress(OSError), os.scandir(path.parent) as listing:
-        names = [each.name for each in islice(listing, _MOST_LISTED)]
-        if len(names) < _MOST_LISTED:
-            yield from names
-            return
-    stem, ending = _name_parts(path)
-    for tag, last in counts.items():
-        for number in count(1):
-            if os.path.lexists(path.with_name(name := f"{stem}_{tag}_D{number}{ending}")):
-                last = max(last, number)
-                yield name
-            elif number > last + _MOST_SKIPPED:
-                break
-
-
-def _name_parts(path: Path) -> tuple[str, str]:
-    """What goes before a domain's tag, and what after."""
-    stem = (path.with_suffix("") if _is_gzip(path) else path).stem
-    return stem, path.name[len(stem) :]
-
-
-def _chain_tags(structure: Structure) -> dict[str, str]:
-    names = UniqueNames()
-    return {
-        chain.key: names.claim(re.sub("[^A-Za-z0-9]", "-", chain.key)[:40] or "unnamed")
-        for chain in structure.chains
-    }
 
 
 def _contents(
@@ -206,7 +122,7 @@ def _contents(
 def _pieces(
     structure: Structure, analyses: Sequence[ChainAnalysis], options: ExportOptions
 ) -> list[_Piece]:
-    tags, pieces = _chain_tags(structure), []
+    tags, pieces = chain_tags(structure), []
     for analysis in analyses:
         key = analysis.chain.key
         pieces += [
@@ -247,11 +163,7 @@ def _table(chains: list[reports.ChainReport]) -> str:
 def write_content(path: Path, content: str | bytes) -> None:
     """Compressed, if the name asks for that."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    write_file(path, gzip.compress(data, 6, mtime=0) if _is_gzip(path) else data)
-
-
-def _is_gzip(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+    write_file(path, gzip.compress(data, 6, mtime=0) if is_gzip(path) else data)
 
 
 def _check_analyses(structure: Structure, analyses: Sequence[ChainAnalysis]) -> None:

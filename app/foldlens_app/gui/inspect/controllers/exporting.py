@@ -14,7 +14,7 @@ from foldlens.base.output import same_file, write_file
 from foldlens.classify.models import load_classifier
 from foldlens.domains.edits import recolour
 from foldlens.errors import FoldlensError
-from foldlens.export.diagram import domain_diagram
+from foldlens.export.diagram.figure import domain_diagram
 from foldlens.export.options import ExportOptions, Format, PdbCannotHold
 from foldlens.export.palette import domain_colours
 from foldlens.export.writing import export, targets
@@ -98,7 +98,7 @@ class Exporting(QObject):
             self.drawing.start(work, dialog.show_diagram)
 
         def redraw() -> None:
-            self._analysing.after_splits(lambda: is_open and draw())
+            self._analysing.after_splits(lambda: draw() if is_open else None)
 
         is_open = True
         dialog.changed.connect(redraw)

@@ -4,18 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
-    QHeaderView,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
     QMenu,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -24,9 +20,8 @@ from PySide6.QtWidgets import (
 from foldlens.base.text import counted
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
-from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.actions import Action, Actions
-from foldlens_app.gui.common.drawing import RIGHT, fill_rounded, swatch
+from foldlens_app.gui.common.drawing import RIGHT, swatch
 from foldlens_app.gui.common.widgets import (
     PlainLabel,
     action,
@@ -39,15 +34,14 @@ from foldlens_app.gui.common.widgets import (
 from foldlens_app.gui.inspect.controllers.constructs import Constructing, Listed
 from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.inspection import Inspection
+from foldlens_app.gui.inspect.views.domains.construct_table import (
+    LENGTH,
+    MASS,
+    NAME,
+    RANGE,
+    ConstructTable,
+)
 
-NAME, RANGE, LENGTH, MASS, PI = range(5)
-_HEADINGS = {
-    "Construct": "Double-click a name to change it",
-    "Residues": "The bar shows where it lies among its chain’s constructs",
-    "Length": "Residues, with loops that have no coordinates",
-    "kDa": "Its mass, with no tag",
-    "pI": "Its isoelectric point",
-}
 _INVITATION = (
     "A construct is one unbroken range to express. Constructs may overlap, and change no domain. "
     "Start one with New, or type its range."
@@ -57,53 +51,6 @@ _FACE_TIP = (
     "one can make a construct aggregate."
 )
 _MOST_NAMED = 8
-_BAR = 3  # pixels
-
-
-class _Extent(QStyledItemDelegate):
-    """Draws a bar under each range, so that overlaps and a series can be seen at a glance."""
-
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
-        super().paint(painter, option, index)
-        (start, stop), cell = index.data(Qt.ItemDataRole.UserRole), QRectF(option.rect)
-        line = QRectF(cell.left() + 4, cell.bottom() - _BAR - 1, cell.width() - 10, _BAR)
-        part = line.adjusted(start * line.width(), 0, (stop - 1) * line.width(), 0)
-        fill_rounded(painter, line, theme.colours().line)
-        fill_rounded(painter, part, theme.colours().accent)
-
-    def sizeHint(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> QSize:
-        return super().sizeHint(option, index) + QSize(12, 2 * _BAR)
-
-
-class _Table(QTreeWidget):
-    pressed_key = Signal(str)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if name := _key_name(event):
-            self.pressed_key.emit(name)
-        else:
-            super().keyPressEvent(event)
-
-    def event(self, event: object) -> bool:
-        """Here these keys are about constructs, and must not reach the domains' actions."""
-        if isinstance(event, QKeyEvent) and event.type() == event.Type.ShortcutOverride:
-            event.setAccepted(bool(_key_name(event)))
-            if event.isAccepted():
-                return True
-        return super().event(event)  # type: ignore[arg-type]
-
-
-def _key_name(event: QKeyEvent) -> str:
-    keys = {Qt.Key.Key_Delete: "remove", Qt.Key.Key_Backspace: "remove", Qt.Key.Key_F2: "rename"}
-    copies = event.matches(QKeySequence.StandardKey.Copy)
-    return "copy" if copies else next((keys[x] for x in keys if x == event.key()), "")
 
 
 class ConstructPanel(QWidget):
@@ -151,26 +98,11 @@ class ConstructPanel(QWidget):
 
     @property
     def current(self) -> Listed | None:
-        at = self.table.currentIndex().row()
-        chosen = at >= 0 and self.table.currentItem().isSelected()
-        return self._listed[at] if chosen else None
+        index = self.table.currentIndex()
+        return self._listed[index.row()] if self.table.selectionModel().isSelected(index) else None
 
     def _build_table(self) -> QTreeWidget:
-        table = _Table(rootIsDecorated=False, uniformRowHeights=True)
-        table.setAccessibleName("Constructs")
-        table.setHeaderLabels(list(_HEADINGS))
-        table.header().setStretchLastSection(False)
-        for at, tip in enumerate(_HEADINGS.values()):
-            table.headerItem().setToolTip(at, tip)
-            table.header().setSectionResizeMode(at, QHeaderView.ResizeMode.ResizeToContents)
-        for at in (LENGTH, MASS, PI):
-            table.headerItem().setTextAlignment(at, RIGHT)
-        table.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        table.setItemDelegateForColumn(RANGE, _Extent(table))
-        table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        table.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        table.setMinimumHeight(4 * self.fontMetrics().height())
+        table = ConstructTable()
         table.itemSelectionChanged.connect(self._choose)
         table.itemClicked.connect(self._choose)
         table.itemDoubleClicked.connect(self._double_click)
@@ -202,7 +134,9 @@ class ConstructPanel(QWidget):
     def _build_menu(self) -> QMenu:
         menu, constructing = QMenu(self), self._constructing
         self._by_key: dict[str, Callable[[], object]] = {
-            "rename": lambda: self.current and self.table.editItem(self.table.currentItem(), NAME),
+            "rename": self._for_current(
+                lambda _: self.table.edit(self.table.currentIndex().siblingAtColumn(NAME))
+            ),
             "copy": self._for_current(constructing.copy),
             "remove": lambda: constructing.remove(
                 [self._listed[each.row()] for each in self.table.selectionModel().selectedRows()]
@@ -216,13 +150,13 @@ class ConstructPanel(QWidget):
         action(menu, "Remove\tDel", self._by_key["remove"])
         return menu
 
-    def _offer_menu(self, place: object) -> None:
+    def _offer_menu(self, place: QPoint) -> None:
         if listed := self.current:
             self._take.setEnabled(len(listed.work.rows_among(self._state.selection)) > 0)
-            self.menu.popup(self.table.viewport().mapToGlobal(place))  # type: ignore[call-overload]
+            self.menu.popup(self.table.viewport().mapToGlobal(place))
 
-    def _for_current(self, act: Callable[[Listed], None]) -> Callable[[], object]:
-        return lambda: (listed := self.current) and act(listed)
+    def _for_current(self, act: Callable[[Listed], object]) -> Callable[[], object]:
+        return lambda: act(listed) if (listed := self.current) else None
 
     def _list_starts(self, menu: QMenu) -> None:
         state, add = self._state, self._constructing.add_from_domains
