@@ -4,6 +4,7 @@ import csv
 
 from foldlens.domains.edits import recolour
 from foldlens.export.palette import DOMAIN_COLOURS
+from foldlens.session import Visibility
 from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
 
@@ -18,7 +19,7 @@ def test_each_sample_shows_a_cartoon(launch, shared):
     assert len(names) > 20
     for index, name in enumerate(names):
         user.open(folder / name)
-        user.state.restyle(labels=False, other_chains="hidden", ligands=False)
+        user.state.restyle(labels=False, other_chains=Visibility.HIDDEN, ligands=False)
         chain = user.state.work.chain
         # The colour alternates, so that the last file's picture cannot pass for this one's.
         if index % 2:

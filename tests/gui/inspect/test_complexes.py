@@ -228,3 +228,29 @@ def test_labels_pick_and_move_and_a_picture_fits_what_is_not_hidden(launch, trim
         assert 0 < across[0] < 130 and 470 < across[-1] < 599
         assert not picture[[0, -1]].any()
     assert len(one) > 1.5 * len(three)
+
+
+def test_the_cartoon_comes_back_as_it_was_turned(launch, trimer, examples):
+    user = launch(webgl=True)
+    viewer, left = user.panels.structure.viewer, Qt.MouseButton.LeftButton
+
+    def camera():
+        heard = []
+        viewer.page().runJavaScript("JSON.stringify(camera())", 0, heard.append)
+        user.qtbot.waitUntil(lambda: bool(heard), timeout=30_000)
+        return json.loads(heard[0])
+
+    user.open(trimer)
+    first = camera()
+    QTest.mousePress(viewer.focusProxy(), left, pos=QPoint(20, 20))
+    QTest.mouseMove(viewer.focusProxy(), QPoint(90, 60))
+    QTest.mouseRelease(viewer.focusProxy(), left, pos=QPoint(90, 60))
+    user.qtbot.waitUntil(lambda: user.state.appearance.camera is not None, timeout=30_000)
+    turned = camera()
+    assert not np.allclose(turned, first, atol=0.01)
+    user.open(examples / "1A8O.pdb.gz")
+    user.state.show(user.state.documents[0])
+    user.wait()
+    assert np.allclose(camera(), turned)
+    user.press("R")
+    assert np.allclose(camera(), first, rtol=0.02, atol=0.3)

@@ -113,6 +113,7 @@ class Panels(QSplitter):
         for view in (self.structure.picks, self.sequence.track, self.domains.table):
             view.menu_requested.connect(corrections.popup)
         state.domains_changed.connect(actions.close_submenus)
+        self.domains.table.attention_needed.connect(self._show_domains)
         self._arrange(actions)
 
     def rehearse(self, size: QSize) -> None:
@@ -169,6 +170,10 @@ class Panels(QSplitter):
     def _panel_action(self, name: str) -> Action:
         toggle = partial(self._toggle, name)
         return Action(f"panel {name}", name, toggle, checked=lambda: name not in self._hidden)
+
+    def _show_domains(self) -> None:
+        self._hide(self._hidden - {"Domains"})
+        self.lists.setCurrentWidget(self.domains)
 
     def _toggle(self, name: str) -> None:
         self._hide(self._hidden ^ {name})

@@ -29,6 +29,7 @@ class Cartoons(QObject):
         self.job = Job(self)
         self.job.received.connect(self._keep)
         self.job.failed.connect(inspection.warn)
+        self.job.cancelled.connect(lambda: self._asked.clear())
 
     def request(self, wanted: Sequence[Drawn]) -> None:
         missing = [each for each in wanted if each not in self.texts]

@@ -16,7 +16,9 @@ from PySide6.QtWidgets import QHeaderView, QTreeView
 
 from foldlens.base.text import counted, percent
 from foldlens.domains.partition import UNASSIGNED
+from foldlens.session import Visibility
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import RIGHT, resized, swatch
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect.controllers.editing import Editing
@@ -87,7 +89,16 @@ class _Lines(QAbstractTableModel):
         elif column == NAME:
             text = partition.name(domain)
             tip = f"{text}\nDouble-click to rename. Click the colour to change it."
-            cell[Role.DecorationRole] = swatch(self._state.domain_map.palettes[work][domain])
+            domains = self._state.domain_map
+            colour = domains.palettes[work][domain]
+            look = self._state.domain_looks().get(domains.offsets[work] + domain)
+            if look and look.visibility is not Visibility.SHOWN:
+                colour, tip = (
+                    blend(colour, theme.colours().surface, 0.3),
+                    f"{tip}\nIt is {look.visibility} in 3D.",
+                )
+                cell[Role.ForegroundRole] = muted
+            cell[Role.DecorationRole] = swatch(colour)
         elif column == RESIDUES:
             text = wording.ranges(work.chain, partition.segments(domain))
             tip = f"{counted(len(partition.rows(domain)), 'residue')}: {text}"
@@ -112,6 +123,7 @@ class DomainTable(QTreeView):
 
     menu_requested = Signal(QPoint)
     colour_requested = Signal(QPoint)
+    attention_needed = Signal()
 
     def __init__(self, inspection: Inspection, editing: Editing) -> None:
         super().__init__()
@@ -134,9 +146,11 @@ class DomainTable(QTreeView):
         inspection.draft_changed.connect(self._fill)
         inspection.domain_chosen.connect(self._follow_choice)
         inspection.verdicts_changed.connect(self._redraw)
+        inspection.appearance_changed.connect(self._redraw)
         theme.changed.connect(self._redraw)
 
     def start_renaming(self) -> None:
+        self.attention_needed.emit()
         self.setColumnWidth(NAME, self.width() // 2)
         self.edit(self.currentIndex().siblingAtColumn(NAME))
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy
 
 from foldlens.base.arrays import Indices
+from foldlens.session import Visibility
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.actions import Action, Actions
 from foldlens_app.gui.common.scene import Frame, Look, Paint, Scene, look_of
@@ -163,6 +164,7 @@ class StructurePanel(QFrame):
         parts: dict[str, Any] = {"look": look, "hover": self.picks.hover()}
         if document is None:
             self._sent.update(structure=None, framing=None)
+            self._sent_texts.clear()
             self._send(
                 parts | {"subject": None, "ligands": "", "tags": [], "rods": [], "edges": None}
             )
@@ -221,7 +223,8 @@ class StructurePanel(QFrame):
         if focus is not None and state.focuses_domain:  # which an edit does not disturb
             aim = (state.work, state.domain)
         undecided = sum(work.decision is None for work in document.works.values())
-        hidden = (state.appearance.other_chains, state.appearance.unassigned, state.overlay)
+        alone = state.appearance.other_chains is Visibility.HIDDEN
+        hidden = (alone and state.work, state.appearance.unassigned, state.overlay)
         self._sent["framing"] = (aim, undecided, hidden)
         is_new, camera = is_new or before is None, list(state.appearance.camera or ())
         if (
@@ -231,7 +234,7 @@ class StructurePanel(QFrame):
             and (camera or before == self._sent["framing"])
         ):
             return None
-        whole = focus is None and state.appearance.other_chains != "hidden"
+        whole = focus is None and not alone
         return Frame(
             sites=sites, whole=whole, turn=True, camera=camera[: 8 if is_new else 4] or None
         )
