@@ -1,9 +1,9 @@
-"""Structural alignment beside TM-align (Debian's `tm-align`), on pairs of CATH domains.
+"""Structural alignment beside TM-align (Debian's `tm-align`), and what a hit's score means.
 
-    python tests/benchmarks/superposition.py CORPUS [--split test] [--pairs 1000] [--cache FILE]
+    python tests/benchmarks/superposition.py alignment|scores CORPUS [--split test] [--count 1000]
 
-Times are CPU time. TM-align's is its whole process, less that of a process that aligns nothing.
-With --cache it runs once, and later runs reuse its scores and times.
+Each pair of CATH domains goes to both programs in turn. Times are CPU time, and TM-align's is its
+whole process, less that of one that aligns nothing.
 """
 
 import argparse
@@ -15,12 +15,13 @@ import tempfile
 import time
 from collections import defaultdict
 from csv import DictReader
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from foldlens.classify.builtin.classifier import builtin_classifier
 from foldlens.domains.chopping import parse_chopping
 from foldlens.export.comparison import aligned_fasta
 from foldlens.search.superposition import superpose, warm_up
@@ -29,11 +30,16 @@ from foldlens.structure.reading import read_structure
 KINDS = ("superfamily", "topology", "superfamily", "topology", "unrelated")
 
 
-def choose_pairs(corpus, split, count):
-    """One domain a sequence group. A class is drawn first, so the huge ones do not dominate."""
+def representatives(corpus, split):
+    """The first domain of each sequence group."""
     with (corpus / "cath.tsv").open() as stream:
         rows = [row for row in DictReader(stream, delimiter="\t") if row["split"] == split]
-    rows = list({row["group"]: row for row in reversed(rows)}.values())
+    return list({row["group"]: row for row in reversed(rows)}.values())
+
+
+def choose_pairs(corpus, split, count):
+    """A class is drawn first, so that the huge ones do not dominate."""
+    rows = representatives(corpus, split)
     classes = {"superfamily": defaultdict(list), "topology": defaultdict(list)}
     for row in rows:
         row["superfamily"], row["topology"] = row["label"], row["label"].rpartition(".")[0]
@@ -54,9 +60,9 @@ def choose_pairs(corpus, split, count):
     return list(pairs.values())
 
 
-def trace(corpus, row):
+def domain(corpus, row):
     chain = read_structure(corpus / row["file"], literal=True).chain(row["chain"])
-    return chain.ca[parse_chopping(row["chopping"], chain).rows(0)]
+    return chain.take(parse_chopping(row["chopping"], chain).rows(0))
 
 
 def tm_align(*traces, pairs=None):
@@ -95,22 +101,6 @@ def rescored(query, target):
     return abs(tm_align(query, target, pairs=found.pairs)[0] - found.tm_score)
 
 
-def prepared(corpus, split, count, cache):
-    """Each pair's kind, its two traces, and TM-align's answer."""
-    if cache and cache.exists():
-        saved = np.load(cache)
-        traces = np.split(saved["points"], np.cumsum(saved["lengths"])[:-1])
-        return saved["kinds"], traces, saved["theirs"]
-    pairs = choose_pairs(corpus, split, count)
-    kinds = np.array([kind for kind, *_ in pairs])
-    traces = [trace(corpus, row) for _, *rows in pairs for row in rows]
-    theirs = np.array(list(map(tm_align, traces[::2], traces[1::2])))
-    if cache:
-        lengths = [len(each) for each in traces]
-        np.savez(cache, kinds=kinds, points=np.vstack(traces), lengths=lengths, theirs=theirs)
-    return kinds, traces, theirs
-
-
 def report(kinds, theirs, found):
     print("| Pairs | Count | TM-align | Foldlens | Within 0.05 | Lower | Higher |", end=" ")
     print("TM-align, ms | Foldlens, ms | Speed |")
@@ -128,21 +118,42 @@ def report(kinds, theirs, found):
         print(f"{name}: {theirs[:, column].mean():.3f} and {found[:, column].mean():.3f}")
 
 
+def alignment(corpus, split, count):
+    pairs = choose_pairs(corpus, split, count)
+    traces = [[domain(corpus, row).ca for row in rows] for _, *rows in pairs]
+    warm_up()
+    theirs, found = np.array([(tm_align(*each), ours(*each)) for each in traces]).swapaxes(0, 1)
+    report(np.array([kind for kind, *_ in pairs]), theirs, found)
+    higher = np.flatnonzero(found[:, 0] > theirs[:, 0] + 0.05)
+    error = max((rescored(*traces[i]) for i in higher), default=0)
+    print(f"Given our {len(higher)} higher alignments, TM-align scores them within {error:.4f}")
+
+
+def scores(corpus, split, count):
+    """The listed CATH neighbours of domains whose own sequence group is hidden."""
+    classifier, rows, hits = builtin_classifier(), representatives(corpus, split), []
+    for row in random.Random(0).sample(rows, min(count, len(rows))):
+        hidden, label = classifier.library.groups == int(row["group"]), row["label"].split(".")
+        for hit in classifier.classify(domain(corpus, row), hidden)[0].neighbours:
+            code = hit.code.split(".")
+            hits.append((hit.score, code == label, code[:3] == label[:3]))
+    score, superfamily, fold = np.array(hits).T
+    print("| Score | Hits | Same superfamily | Same topology |")
+    for low, high in pairwise((0, 0.2, 0.3, 0.5, np.inf)):
+        at = (low <= score) & (score < high)
+        shares = f"{superfamily[at].mean():.2f} | {fold[at].mean():.2f}"
+        print(f"| {low} to {high} | {at.sum()} | {shares} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("alignment", "scores"))
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--split", default="test")
-    parser.add_argument("--pairs", type=int, default=1000)
-    parser.add_argument("--cache", type=Path, help="an .npz file")
+    parser.add_argument("--count", type=int, default=1000)
     options = parser.parse_args()
-    kinds, traces, theirs = prepared(options.corpus, options.split, options.pairs, options.cache)
-    warm_up()
     with threadpool_limits(1):
-        found = np.array(list(map(ours, traces[::2], traces[1::2])))
-    report(kinds, theirs, found)
-    higher = np.flatnonzero(found[:, 0] > theirs[:, 0] + 0.05)
-    error = max((rescored(*traces[2 * i : 2 * i + 2]) for i in higher), default=0)
-    print(f"Given our {len(higher)} higher alignments, TM-align scores them within {error:.4f}")
+        globals()[options.what](options.corpus, options.split, options.count)
 
 
 if __name__ == "__main__":

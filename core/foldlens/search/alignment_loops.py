@@ -122,8 +122,9 @@ def climb(
                 ax, ay, az = ax + a * x, ay + a * y, az + a * z
                 bx, by, bz = bx + b * x, by + b * y, bz + b * z
                 cx, cy, cz = cx + c * x, cy + c * y, cz + c * z
+            settled = step > 0 and score < scores[lane] + 1e-5
             scores[lane] = score
-            if step == steps:
+            if step == steps or settled:
                 break
             sx, sy, sz = sx / total, sy / total, sz / total
             ax, ay, az = ax - sa * sx, ay - sa * sy, az - sa * sz

@@ -10,7 +10,6 @@ import numpy as np
 
 from foldlens.base.arrays import Floats, Indices, square_distances
 from foldlens.search.alignment_loops import UNPAIRED, climb, pair_up, scratch
-from foldlens.search.rigid import moved
 
 
 class _Round(NamedTuple):
@@ -25,7 +24,7 @@ class _Round(NamedTuple):
 
 
 # Chosen on pairs from the corpus's train split: see tests/benchmarks/superposition.py.
-_SCREENING = (_Round(130, 6, 2, 1.5, 0.0, 2), _Round(32, 4, 2, 1.0, 0.2, 1))
+_SCREENING = (_Round(132, 6, 2, 1.5, 0.0, 2), _Round(32, 4, 2, 1.0, 0.2, 1))
 _REFINING = (
     _Round(12, 2, 1, 0.5, 0.4, 2),
     _Round(4, 1, 1, 0.0, 0.4, 2),
@@ -67,7 +66,8 @@ def _improve(
     rows, columns = short[::row_stride].copy(), long[::column_stride].copy()
     by_axis, step = columns.T.astype(np.float32, order="C"), row_stride // column_stride
     count = plan.motions * (_WIDER if len(short) * len(long) <= _SMALL**2 else 1)
-    motions = _distinct(motions[: 3 * count], short)[:count]
+    if len(motions) > count:
+        motions = _distinct(motions[: 3 * count], short)[:count]
     tables, scores = scratch(len(rows), len(columns), step), np.empty(len(motions))
     partners = np.empty((len(motions), len(rows)), np.intp)
     scale += plan.slack
@@ -103,25 +103,29 @@ def _proposals(short: Floats, long: Floats) -> Floats:
     proposed = []
     for size in sorted({min(size, len(short)) for size in _FRAGMENTS}):
         offsets = np.arange(_FRAGMENT_POINTS) * (size - 1) // (_FRAGMENT_POINTS - 1)
-        ours = np.unique(np.arange(_PLACES) * (len(short) - size) // (_PLACES - 1))
+        places = min(_PLACES, len(short) - size + 1)
+        ours = np.arange(places) * (len(short) - size) // max(places - 1, 1)
         starts = np.concatenate([ours, np.arange(len(short), both.shape[1] - size + 1)])
         points = both.take(offsets[:, None] + starts, axis=1)
         shapes = np.sqrt(np.square(points[:, _NEAR] - points[:, _FAR]).sum(axis=0)).T
         unlike = square_distances(shapes[: len(ours)], shapes[len(ours) :])
         # Prefer a local best to the same match shifted by a residue.
-        slopes = np.diff(unlike)
+        slopes = unlike[:, 1:] - unlike[:, :-1]
         unlike[:, 1:] += 1e6 * (slopes > 0)
         unlike[:, :-1] += 1e6 * (slopes < 0)
         theirs = np.argsort(unlike, axis=1)[:, :_MATCHES]
-        partners = np.full((*theirs.shape, len(short)), UNPAIRED)
-        np.put_along_axis(partners, ours[:, None, None] + offsets, theirs[..., None] + offsets, 2)
-        proposed.append(partners.reshape(-1, len(short)))
-    return least_squares(short, long, np.vstack(proposed))
+        partners = np.full((theirs.size, len(short)), UNPAIRED)
+        rows = ours.repeat(theirs.shape[1])[:, None] + offsets
+        partners[np.arange(theirs.size)[:, None], rows] = theirs.reshape(-1, 1) + offsets
+        proposed.append(partners)
+    return least_squares(short, long, np.concatenate(proposed))
 
 
 def _distinct(motions: Floats, points: Floats) -> Floats:
     """The motions that do not repeat an earlier one."""
-    places = moved(points[:: -(-len(points) // 8)], motions).reshape(len(motions), -1)
-    alike = square_distances(places, places) < _SAME**2 * places.shape[1] / 3
+    # So scaled, motions lie about as far apart as the places to which they take centred points.
+    spread = np.sqrt(np.vdot(points, points) / points.size)
+    scaled = motions.reshape(len(motions), -1) * np.repeat([spread, 1], [9, 3])
+    alike = square_distances(scaled, scaled) < _SAME**2
     distinct: Floats = motions[alike.argmax(axis=0) == np.arange(len(motions))]
     return distinct
