@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from foldlens.export.coordinates import CoordinateWriter
 from foldlens.export.options import ExportOptions, Format
 from foldlens.structure.annotation import is_sealed
 from foldlens.structure.chain import StoredDomains
+from foldlens.structure.confidence import BColumn
 from foldlens.structure.reading import parse_structure, read_structure
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -103,3 +105,12 @@ def test_a_domains_own_colour_comes_back(form):
     text = annotated(structure, [analysed(structure.chain(), colours={1: "#ABCDEF"})], form)
     again = analyse_chain(parse_structure(text, "copy").chain())
     assert again.split.partition.colours == ("", "#ABCDEF")
+
+
+@pytest.mark.parametrize("form", [Format.PDB, Format.MMCIF])
+def test_what_the_b_column_held_is_trusted_only_while_the_file_is_unchanged(form):
+    text = trace_bytes(helix(12), np.linspace(90, 98, 12), ["TITLE     ALPHAFOLD PREDICTION"])
+    structure = parse_structure(text, "x", b_column=BColumn.NOTHING)
+    written = annotated(structure, [analysed(structure.chain())], form)
+    assert parse_structure(written, "copy").b_column is BColumn.NOTHING
+    assert parse_structure(written + b"\n", "copy").b_column is not BColumn.NOTHING

@@ -39,9 +39,9 @@ _ATOM_EXTRAS = (b"ANISOU", b"SIGATM", b"SIGUIJ")
 _DOMAIN_ID = re.compile(rb"D\d+ *")
 _LINE_NUMBER = re.compile(rb"[ \dA-Z][ \d]{2}\d")  # columns 77-80 before 1996
 _LEADING_COMMENTS = re.compile(rb"(?:\s*#[^\r\n]*+[\r\n]+)*+")
-_B_NOTES = {
-    BValues.DOMAIN: "It holds the domain number, or 0 for none",
-    BValues.FROM_PLDDT: "It holds B-factors estimated from confidence",
+_B_COLUMNS = {
+    BValues.DOMAIN: (BColumn.NOTHING, "It holds the domain number, or 0 for none"),
+    BValues.FROM_PLDDT: (BColumn.B_FACTOR, "It holds B-factors estimated from confidence"),
 }
 
 
@@ -209,17 +209,19 @@ class CoordinateWriter:
 
     @cached_property
     def _header(self) -> list[Statement]:
-        structure, notes = self._structure, []
-        measured = structure.source.experimental  # which a whole file goes on saying
+        structure, wanted = self._structure, self._options.b_values
+        held, about = _B_COLUMNS.get(wanted, (structure.b_column, ""))
         if self._moves_plddt and self._b_values is not None:
-            notes = [annotation.IS_PLDDT]
-        elif self._b_values is not None:
-            notes = [NOT_PLDDT, _B_NOTES[self._options.b_values]]
-        elif structure.b_column is BColumn.PLDDT:  # its header or its PAE file may have told us
-            notes = [annotation.IS_PLDDT]
-        elif structure.chains[0].plddt is None and (self._options.per_domain or not measured):
-            notes = [NOT_PLDDT]
-        return [Statement("version", __version__), *(Statement("note", note) for note in notes)]
+            held = BColumn.PLDDT
+        notes = [annotation.IS_PLDDT] if held is BColumn.PLDDT else [NOT_PLDDT, about]
+        still_says = structure.source.experimental and not self._options.per_domain
+        if not about and held is not BColumn.PLDDT:
+            notes = [] if still_says or structure.chains[0].plddt is not None else notes
+        return [
+            Statement("version", __version__),
+            Statement("b_column", held.value),
+            *(Statement("note", note) for note in notes if note),
+        ]
 
     def _whole_record(self, sealed: bool) -> Annotation:
         entries = {

@@ -7,6 +7,7 @@ them as REMARK lines and mmCIF as the rows of one category. docs/export.md lists
 import re
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -17,6 +18,7 @@ from gemmi import cif
 from foldlens.base.arrays import Indices
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain, StoredDomains
+from foldlens.structure.confidence import BColumn
 from foldlens.structure.readers.cif_tables import CifTables
 from foldlens.structure.records import Source
 
@@ -81,6 +83,17 @@ def is_sealed(text: bytes) -> bool:
     if _CHECKSUM.search(text, *_opening(text)):
         return seal(text) == text
     return _FIRST_FORMAT.search(text, *_opening(text)) is not None
+
+
+def sealed_b_column(source: Source) -> BColumn | None:
+    """What the B column held when Foldlens wrote it, if the file is unchanged since."""
+    if not (source.tables.has(CATEGORY) if source.tables else REMARK in source.header):
+        return None
+    with suppress(FoldlensError, KeyError, ValueError):
+        header = dict(read_annotation(source).header)
+        if "checksum" in header and is_sealed(source.text):
+            return BColumn(header["b_column"])
+    return None
 
 
 def _opening(text: bytes) -> tuple[int, int]:

@@ -243,6 +243,7 @@ def _build(
     if not chains:
         raise FoldlensError(f"{path} holds no protein chain.")
     chains, says_plddt, unrestored = annotation.restore(source, chains, path)
+    b_column = b_column or annotation.sealed_b_column(source)
     prediction = Prediction(source, model, chains, path, beside, b_column, says_plddt, pae_source)
     return Structure(
         path=path,
