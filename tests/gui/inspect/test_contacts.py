@@ -11,7 +11,14 @@ from scipy.spatial.transform import Rotation
 
 from awkward import as_mmcif
 from builders import atom, helix, pdb_bytes, trace_bytes
+from foldlens.session import load_session, save_session
+from foldlens.structure.reading import read_structure
 from foldlens_app.cli.main import main
+from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.scene import look_of
+from foldlens_app.gui.inspect.model.colouring import colouring
+from foldlens_app.gui.inspect.model.documents import Document
+from foldlens_app.gui.inspect.views.structure import scene_parts
 
 
 def open_interfaces(user):
@@ -123,6 +130,29 @@ def test_pae_can_be_turned_off_and_on_or_replaced(user, dimer, tmp_path):
         user.trigger("choose_pae")
         assert cells(table)[0][2] == expected
     assert user.notices == ["5.npy has 5 rows, which does not fit 24 residues."]
+
+
+def test_two_copies_are_told_apart_at_their_interface(user, dimer):
+    user.open(dimer)
+    user.type_into(user.panels.domains.chopping, "1-12")
+    user.trigger("to_copies")
+    click_row(user, open_interfaces(user).table, 0)
+    state, look = user.state, look_of(theme.LIGHT)
+    assert len(set(state.domain_map.colours[:-1])) == 1
+    shape = scene_parts.shapes(state, state.document)
+    paint = scene_parts.paint(state, state.document, colouring(state), shape, look)
+    first, second = ({paint["palette"][i] for i in half} for half in np.split(paint["index"], 2))
+    assert not first & second
+    assert paint["sticks"].tolist() == state.selection.tolist()
+
+
+def test_a_session_keeps_the_choice_of_pae(dimer, tmp_path):
+    np.save(tmp_path / "mine.npy", np.full((24, 24), 3))
+    own = read_structure(dimer)
+    readings = [own, own.reread(pae=False), own.reread(pae=tmp_path / "mine.npy")]
+    save_session(tmp_path / "s.foldlens", [Document(each).snapshot() for each in readings])
+    matrices = [each.structure.pae for each in load_session(tmp_path / "s.foldlens")]
+    assert [None if each is None else each[0, -1] for each in matrices] == [20, None, 3]
 
 
 def test_the_other_fragments_are_offered(user, monkeypatch, tmp_path):

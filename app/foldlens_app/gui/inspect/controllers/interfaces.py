@@ -124,13 +124,14 @@ def _as_network(document: Document, domains: DomainMap, found: list[Interface]) 
         names = {at: domains.name(domains.offsets[work] + at) for at in range(partition.count)}
         if (key, UNASSIGNED) in touched or (not names and len(domains.partitions) > 1):
             names[UNASSIGNED] = f"{key}:no domain".removeprefix(":")
+        molecule = work.chain.molecule if len(domains.partitions) > 1 else ""
         nodes += [
-            Node(work, at, name, domains.palettes[work][at], partition.rows(at) + start)
+            Node(work, at, name, molecule, domains.palettes[work][at], partition.rows(at) + start)
             for at, name in names.items()
         ]
     places = {(node.work.chain.key, node.domain): place for place, node in enumerate(nodes)}
     links = np.array([[places[end] for end in pair] for pair in ends], np.intp).reshape(-1, 2)
-    bonds = np.array(sorted(backbone), np.intp).reshape(-1, 2)
+    bonds = np.array(sorted(backbone - {*map(tuple, links.tolist())}), np.intp).reshape(-1, 2)
     centres = np.array([document.ca[node.sites].mean(axis=0) for node in nodes]).reshape(-1, 3)
     points = domain_layout(np.concatenate([links, bonds]), centres @ document.first_view[:2].T)
     return DomainNetwork(domains, nodes, found, links, bonds, points)

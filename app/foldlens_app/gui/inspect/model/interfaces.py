@@ -22,6 +22,8 @@ class Node:
     work: ChainWork
     domain: int
     name: str
+    molecule: str
+    """Empty if the file has only one chain."""
     colour: str
     sites: Indices
 
@@ -36,7 +38,7 @@ class DomainNetwork:
     links: Indices
     """For each interface, its two nodes."""
     backbone: Indices
-    """Pairs of nodes that follow each other in a chain."""
+    """Pairs of nodes that follow each other in a chain, and have no interface."""
     points: Floats
 
     def touching(self, link: int) -> Indices:

@@ -6,8 +6,8 @@ from itertools import product
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QPainterPath, QShowEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from foldlens.base.text import one_line
@@ -23,10 +23,10 @@ from foldlens_app.gui.inspect.views.sequence.scale import round_step
 
 _MOST_CELLS = 700  # along each side
 _EXPORTED_PIXELS = 1400
+_PRINTED_CONTACTS = 350  # cells along each side: finer ones would vanish on paper
 _TICK_SPACING = 42  # pixels
 _MOST_BANDS = 4
 _MOST_RULED = 24  # chains
-_REDRAW_MS = 40  # so that other views are painted first
 _LONGEST_KEY = 5
 _MOST_SEGMENTS = 12  # of a domain whose every block is outlined
 
@@ -55,13 +55,9 @@ class ContactMap(ResiduePlot):
         for side in ("left", "bottom"):
             self.getAxis(side).setStyle(tickFont=small, tickLength=3, hideOverlappingLabels=False)
         self.getAxis("bottom").setHeight(self.fontMetrics().height() + 3)
-        self._whole = True
-        self._soon = QTimer(self, singleShot=True, interval=_REDRAW_MS)
-        self._soon.timeout.connect(self._draw)
         self.cells.exporting.connect(self._draw)
         self.view.sigRangeChanged.connect(self._redraw)
         self.view.sigRangeChangedManually.connect(self._note_zoom)
-        self.view.sigResized.connect(self._keep_whole)
         self.view.sigResized.connect(self._redraw)
         inspection.structure_changed.connect(self._start_afresh)
         inspection.selection_changed.connect(self._mark_selection)
@@ -88,10 +84,6 @@ class ContactMap(ResiduePlot):
         inside = all(0 <= row < self._size for row in rows)
         return tuple(dict.fromkeys(rows)) if inside else ()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._redraw()
-
     def _start_afresh(self) -> None:
         self._outlined = None
         map_images.painted.cache_clear()
@@ -109,14 +101,6 @@ class ContactMap(ResiduePlot):
         spare = (width - self.height() + self.getAxis("bottom").height()) / 2
         across, down = max(spare, 1), max(-spare, 1)
         self.getPlotItem().layout.setContentsMargins(across, down + 4, across + 4, down)
-
-    def _keep_whole(self) -> None:
-        if self._whole:
-            self.show_all()
-
-    def _redraw(self) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
 
     def _draw(self, for_export: bool = False) -> None:
         document, network, colours = (
@@ -136,7 +120,10 @@ class ContactMap(ResiduePlot):
         least = 1.2 if self.kind is MapKind.CONTACTS else 1 / self.devicePixelRatioF()
         in_view = min(self._size, right - left)
         on_screen = max(least * per_pixel, in_view / _MOST_CELLS)
-        step = math.ceil(in_view / _EXPORTED_PIXELS if for_export else on_screen)
+        in_print = in_view / (
+            _PRINTED_CONTACTS if self.kind is MapKind.CONTACTS else _EXPORTED_PIXELS
+        )
+        step = math.ceil(in_print if for_export else on_screen)
         down, across = (
             range(max(0, int(low) // step * step), min(self._size, math.ceil(high)), step)
             for low, high in ((top, bottom), (left, right))

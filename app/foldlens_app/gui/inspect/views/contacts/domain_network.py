@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QShowEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
 from foldlens.analysis.interfaces import Packing
@@ -54,19 +54,18 @@ class DomainNetworkView(ResiduePlot):
         self.view.setAspectLocked(False)
         self._drawing = _Drawing(self)
         self.scene().addItem(self._drawing)
-        self.view.sigTransformChanged.connect(self._redraw)
+        self.view.sigTransformChanged.connect(lambda: self._drawing.update())
         for signal in (inspection.changed, theme.changed):
-            signal.connect(self._redraw)
+            signal.connect(self._draw)
+
+    def _redraw(self) -> None:
+        self._draw()  # which is cheap, and must not show the file before this one
 
     def show_all(self) -> None:
         self.view.setRange(QRectF(0, 0, 1, 1), padding=0)
 
     def rows_at(self, point: QPointF) -> tuple[int, ...]:
         return ()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._redraw()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
@@ -173,7 +172,7 @@ class DomainNetworkView(ResiduePlot):
         misses = np.linalg.norm(starts + along[:, None] * spans, axis=1)
         return None, int(misses.argmin()) if misses.min(initial=np.inf) <= _PICK_RADIUS else None
 
-    def _redraw(self) -> None:
+    def _draw(self) -> None:
         if not self.isVisible():
             self._shown = None  # or a closed file would stay in memory
             return

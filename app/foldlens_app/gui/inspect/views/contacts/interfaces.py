@@ -136,7 +136,7 @@ def node_in_words(node: Node) -> str:
     """Such as `B:D2 · Heavy chain · Immunoglobulin`."""
     verdict = node.work.verdict(BUILT_IN, node.sites - node.work.sites.start)
     call = verdict.familiar if isinstance(verdict, Domain) else ""
-    return one_line(" · ".join(filter(None, [node.name, node.work.chain.molecule, call])))
+    return one_line(" · ".join(filter(None, [node.name, node.molecule, call])))
 
 
 def _columns(network: DomainNetwork) -> list[Column]:

@@ -3,7 +3,6 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QTimer
-from PySide6.QtGui import QShowEvent
 
 from foldlens.base.arrays import Floats
 from foldlens_app.gui.common import theme
@@ -32,14 +31,10 @@ class NetworkView(ResiduePlot):
         self.nodes, self._ring = pg.ScatterPlotItem(pen=None), pg.ScatterPlotItem(brush=None)
         for item in (self._inside, self._between, self.nodes, self._ring):
             self.view.addItem(item, ignoreBounds=True)
-        self._soon = QTimer(self, singleShot=True, interval=30)
-        self._soon.timeout.connect(self._draw)
         # The layout would compete with the classes and the cartoon, which matter more.
         self._later = QTimer(self, singleShot=True, interval=_HEAD_START_MS)
         self._later.timeout.connect(self._lay_out)
-        self._whole = True
         self.view.sigRangeChangedManually.connect(self._note_zoom)
-        self.view.sigResized.connect(self._keep_whole)
         self._points: Floats | None = None
         inspection.contacts_changed.connect(self._follow_points)
         inspection.hover_changed.connect(self._mark_hover)
@@ -60,10 +55,6 @@ class NetworkView(ResiduePlot):
         near = misses.min() <= _PICK_RADIUS * self.view.viewPixelSize()[0]
         return (int(misses.argmin()),) if near else ()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._redraw()
-
     def _follow_points(self) -> None:
         if self.state.contacts.points is not self._points:
             self._points = self.state.contacts.points
@@ -76,14 +67,6 @@ class NetworkView(ResiduePlot):
     def _note_zoom(self) -> None:
         self._whole = False
         self._redraw()
-
-    def _keep_whole(self) -> None:
-        if self._whole:
-            self.show_all()
-
-    def _redraw(self) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
 
     def _draw(self) -> None:
         network, points, colours = (

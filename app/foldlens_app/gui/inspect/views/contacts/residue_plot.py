@@ -1,7 +1,7 @@
 """What the contact map and the network drawings have in common."""
 
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from foldlens_app.gui.common.drawing import held_keys
@@ -9,6 +9,7 @@ from foldlens_app.gui.common.plots import Plot
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _CLICK_SLACK = 4  # pixels
+_REDRAW_MS = 40  # so that other views are painted first
 
 
 class ResiduePlot(Plot):
@@ -23,6 +24,11 @@ class ResiduePlot(Plot):
         self._pressed_at: QPointF | None = None
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(120, 90)
+        self._whole = False
+        """All of it is in view, and stays so as the panel is resized."""
+        self._soon = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._soon.timeout.connect(self._draw)
+        self.view.sigResized.connect(self._keep_whole)
 
     def rows_at(self, point: QPointF) -> tuple[int, ...]:
         """The residues at a point in the plot's own coordinates."""
@@ -30,6 +36,10 @@ class ResiduePlot(Plot):
 
     def show_all(self) -> None:
         raise NotImplementedError
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._redraw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -61,6 +71,17 @@ class ResiduePlot(Plot):
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self.state.point_at()
+
+    def _draw(self) -> None:
+        raise NotImplementedError
+
+    def _redraw(self) -> None:
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def _keep_whole(self) -> None:
+        if self._whole:
+            self.show_all()
 
     def _rows_under(self, event: QMouseEvent) -> tuple[int, ...]:
         place = self.mapToScene(event.position().toPoint())

@@ -107,9 +107,10 @@ def paint(
     if network is not None and (link := network.link_of(state.selection)) is not None:
         # An interface keeps each side's hue, so that the two can be told apart. Copies share one.
         first, second = (network.nodes[each].sites for each in network.links[link])
-        if len(shades := {*index[first].tolist(), *index[second].tolist()}) == 1:
+        shades = {palette[each] for each in np.union1d(index[first], index[second]).tolist()}
+        if len(shades) == 1:
             index[second] = len(palette)
-            palette.append(blend(palette[shades.pop()], "#FFFFFF", _LIGHTEN))
+            palette.append(blend(shades.pop(), "#FFFFFF", _LIGHTEN))
         used, places = np.unique(index[state.selection], return_inverse=True)
         index[state.selection] = len(palette) + places
         palette += [blend(palette[each], look["text"], _DEEPEN) for each in used.tolist()]
