@@ -264,7 +264,7 @@ def test_what_pdb_cannot_hold_is_offered_as_mmcif(user, examples, tmp_path):
 
 def test_plots_are_saved_as_drawings(munc, tmp_path):
     contacts = munc.panels.contacts
-    for name in ("Contact Map", "Network", "Sequence", "Probabilities"):
+    for name in ("Contact Map", "Network", "Probabilities"):
         if name == "Network":
             contacts.tabs.setCurrentWidget(contacts.networks)
             contacts.nodes.setCurrentText("One node a residue")

@@ -61,7 +61,7 @@ def domain_layout(links: Indices, projected: Floats) -> Floats:
     size = len(projected)
     if size < 2:
         return np.full((size, 2), 0.5)
-    points = projected + np.random.default_rng(0).normal(0, 0.5, (size, 2))
+    points: Floats = projected + np.random.default_rng(0).normal(0, 0.5, (size, 2))
     if size <= _MOST_RELAXED:
         paths = shortest_path(_graph(links, size), directed=False, unweighted=True)
         paths[np.isinf(paths)] = max(4, 0.6 * paths[np.isfinite(paths)].max())
