@@ -2,7 +2,8 @@
 
     python tests/benchmarks/everything.py [--chainsaw PYTHON] [--only cli|api|window]
 
-Prints Markdown. Times are wall-clock, so leave the machine idle. Linux.
+Prints Markdown. Commands and the API get CPU time. The window's is wall time, so leave the machine
+idle for it. Linux.
 """
 
 import argparse
@@ -18,15 +19,18 @@ from pathlib import Path
 from chainsaw import time_chainsaw
 from window import time_window
 
-FOLDLENS = Path(sys.executable).with_name("foldlens")
+FOLDLENS = (sys.executable, Path(__file__).resolve().parents[2] / "main.py")
 SIZES = (100, 400, 3_000, 10_000)
 CHAINSAW_SIZES = 2  # it needs minutes and many gigabytes beyond these
-FORMATS = ("pdb", "cif", "fasta", "json", "pml", "graphml", "html")
+FORMATS = ("pdb", "cif", "fasta", "json", "pml", "svg", "graphml", "html")
 COMMANDS = (
     "domains",
     "domains -k 2",
     "domains --method nml-dip",
     "classify",
+    "search",
+    "interfaces",
+    "constructs",
     "export -o out.cif",
     "export -o out.html",
     "features --feature OrderedGraphlet-3-4(6A)",
@@ -34,34 +38,31 @@ COMMANDS = (
 
 
 def run(*command, folder):
-    """A whole process: its output, and its milliseconds and peak megabytes as a table's cell."""
-    start = time.perf_counter()
+    """A whole process: its output, and its CPU milliseconds and peak megabytes as a cell."""
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
-    return output, f"{1000 * (time.perf_counter() - start):,.0f} ({usage.ru_maxrss / 1000:.0f} MB)"
+    return (
+        output,
+        f"{1000 * (usage.ru_utime + usage.ru_stime):,.0f} ({usage.ru_maxrss / 1000:.0f} MB)",
+    )
 
 
 def time_api(path):
     """The second call of each, once libraries and models are loaded."""
     import foldlens
-    from foldlens.analysis.chain import analyse_chain, classify_split
-    from foldlens.classify.models import load_classifier
-    from foldlens.domains.methods import make_splitter
+    from foldlens.analysis.chain import splitter_for
 
-    structure, analysis = foldlens.read(path), foldlens.analyse(path)
-    splitters = [make_splitter(chain) for chain in structure.chains]
+    analysis = foldlens.analyse(path)
+    splitter = splitter_for(analysis.structure.chains[0])
+    # Answers are remembered for a chain, so each call gets new ones.
+    fresh = [foldlens.read(path) for _ in range(2)]
     operations = {
         "read": lambda: foldlens.read(path),
-        "split": lambda: [analyse_chain(chain) for chain in structure.chains],
-        "another k": lambda: [splitter.split(next(counts)) for splitter in splitters[:1]],
-        "classify": lambda: [
-            classify_split(each.chain, each.split, each.method, [load_classifier()])
-            for each in analysis.chains.values()
-        ],
-        "`analyse`, whole": lambda: foldlens.analyse(path),
+        "split and classify": lambda: foldlens.analyse(fresh.pop()),
+        "another k": lambda: splitter.split(next(counts)),
         **{f"export {each}": partial(analysis.export, f"api.{each}") for each in FORMATS},
     }
     counts, figures = iter([2, 3]), {}
@@ -70,9 +71,9 @@ def time_api(path):
             operation()
         except foldlens.FoldlensError:  # the PDB format cannot hold the assembly
             continue
-        start = time.perf_counter()
+        start = time.process_time()
         operation()
-        figures[name] = f"{1000 * (time.perf_counter() - start):,.1f}"
+        figures[name] = f"{1000 * (time.process_time() - start):,.1f}"
     return figures
 
 
@@ -89,7 +90,7 @@ def benchmark(folder, only, chainsaw):
 
     inputs = json.loads(run(sys.executable, __file__, "--make", folder, folder=folder)[0])
     paths = list(inputs.values())
-    command = partial(run, FOLDLENS, folder=folder)
+    command = partial(run, *FOLDLENS, folder=folder)
     if only in (None, "cli"):
         table = ROOT / "examples" / "enzymes" / "enzymes.tsv"
         once = {
