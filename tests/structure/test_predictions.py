@@ -309,3 +309,11 @@ def test_pae_can_be_chosen_or_turned_off(tmp_path):
 def test_predictors_own_files(shared, name, size):
     structure = read_structure(shared / "awkward-files" / "reported" / name)
     assert (structure.b_column, structure.pae.shape) == (BColumn.PLDDT, (size, size))
+
+
+def test_a_note_that_denies_plddt_makes_no_prediction(fold):
+    ca, b, plddt = fold
+    header = note("IS NOT PLDDT")
+    assert not parse_structure(trace_bytes(ca, b, header), "x").source.predicted
+    built = parse_structure(trace_bytes(ca, np.where(plddt > 85, 100, plddt), header), "x")
+    assert built.chain().plddt is None

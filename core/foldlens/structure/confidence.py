@@ -11,7 +11,7 @@ from foldlens.structure.chain import Chain
 from foldlens.structure.records import Source
 
 PREDICTORS = re.compile(
-    r"alphafold|colabfold|esmfold|openfold|omegafold|rosettafold|boltz\b|chai-1|plddt"
+    r"alphafold|colabfold|esmfold|openfold|omegafold|rosettafold|boltz\b|chai-1|(?<!NOT )plddt"
     r"|protenix|alphalink|uni-fold|swiss-model",
     re.IGNORECASE,
 )
