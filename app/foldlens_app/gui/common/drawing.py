@@ -5,15 +5,11 @@ from functools import lru_cache
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QInputEvent, QPainter, QPixmap
 
+from foldlens.export.palette import ink_on
+
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
-
-
-def ink_on(colour: str) -> str:
-    """Black or white, whichever reads better on a colour."""
-    red, green, blue = bytes.fromhex(colour[1:])
-    return "#10141a" if 0.299 * red + 0.587 * green + 0.114 * blue > 140 else "#ffffff"
 
 
 def resized(font: QFont, factor: float, *, bold: bool = False) -> QFont:

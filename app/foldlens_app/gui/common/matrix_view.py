@@ -19,9 +19,8 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from foldlens.base.text import one_line
 from foldlens.classify.scores import Confusion
-from foldlens.export.palette import DOMAIN_COLOURS
+from foldlens.export.palette import DOMAIN_COLOURS, ink_on
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.common.drawing import ink_on
 from foldlens_app.gui.common.widgets import plain_tooltip
 
 Align = Qt.AlignmentFlag

@@ -10,17 +10,11 @@ from foldlens.base.arrays import Indices
 from foldlens.domains.edits import boundaries
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.domains.transfer import in_terms_of
+from foldlens.export.palette import ink_on
 from foldlens.structure.confidence import BColumn
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.colours import blend
-from foldlens_app.gui.common.drawing import (
-    CENTRE,
-    RIGHT,
-    draw_text,
-    fill_rounded,
-    ink_on,
-    resized,
-)
+from foldlens_app.gui.common.drawing import CENTRE, RIGHT, draw_text, fill_rounded, resized
 from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.colouring import DIFFERENCE_COLOUR, by_plddt

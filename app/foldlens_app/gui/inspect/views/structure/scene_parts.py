@@ -9,10 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED
+from foldlens.export.palette import ink_on
 from foldlens.session import DomainLook, Visibility
 from foldlens.structure.chain import Chain
 from foldlens_app.gui.common.colours import blend
-from foldlens_app.gui.common.drawing import ink_on
 from foldlens_app.gui.common.scene import FULL, HIDDEN, THIN, Edges, Look, Paint, Rod, Subject, Tag
 from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.colouring import ColourBy, Colouring, chosen
