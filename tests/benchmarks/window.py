@@ -7,7 +7,7 @@ launch     from starting Python to the window's first paint
 ready      from starting Python to the views and models being loaded behind it
 open       from asking for the file to every domain of every chain classified, and drawn in 3D
 edit       from moving a boundary to new probabilities for every domain (the median of several)
-edit_cpu   the processor time of the window's process in that while
+edit_cpu   the processor time of the window's thread and its jobs in that while
 stall      the longest that the event loop was held up, from opening to the last edit and view
 stall_cpu  the most processor time that the window's own thread spent in one such hold-up
 """
@@ -139,7 +139,10 @@ def time_edits(state, classified, until, rest):
     """Each moves a boundary a residue further, so that no answer comes from the cache."""
     from foldlens.domains import edits
     from foldlens.session import Decision
+    from foldlens_app.gui.common import jobs
 
+    in_jobs, run = [], jobs._Worker.run
+    jobs._Worker.run = lambda worker: (run(worker), in_jobs.append(time.thread_time()))
     partition = state.partition
     if not partition.count:
         partition = edits.assign(partition, range(len(partition)), 0)
@@ -147,11 +150,11 @@ def time_edits(state, classified, until, rest):
     boundary = int(places[len(places) // 2])
     for shift in range(1, EDITS + 1):
         rest(1)
-        began, spent = time.time(), time.process_time()
+        began, spent = time.time(), time.thread_time() + sum(in_jobs)
         moved = edits.move_boundary(partition, boundary, boundary - shift)
         state.decide("Move Boundary", Decision.by_hand(moved))
         until(classified)
-        yield time.time() - began, time.process_time() - spent
+        yield time.time() - began, time.thread_time() + sum(in_jobs) - spent
 
 
 def main():

@@ -7,6 +7,7 @@ import argparse
 import subprocess
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import Qt
 from stage import IMAGES, pause, staged_window
 
@@ -27,12 +28,17 @@ def settle(window):
 
 def shoot(window, path):
     settle(window)
+    window.remark.clear()  # it may name a folder
     save_small(window, path)
 
 
 def save_small(widget, path):
-    """256 colours make a quarter of the size. This needs ImageMagick."""
     widget.grab().save(str(path))
+    shrink(path)
+
+
+def shrink(path):
+    """256 colours make a quarter of the size. This needs ImageMagick."""
     subprocess.run(
         ["convert", path, "+dither", "-colors", "255", "-strip", f"PNG8:{path}"], check=True
     )
@@ -41,14 +47,31 @@ def save_small(widget, path):
 def name_the_fold(window, folder):
     window.open([str(ROOT / "examples" / "2XHE.pdb.gz")])
     shoot(window, folder / "window.png")
-    panels = window.inspect.panels
-    panels.structure.focus_on(1)
-    panels.structure.network_button.click()
-    panels.contacts.tabs.setCurrentIndex(1)
+    state, contacts = window.inspect.state, window.inspect.panels.contacts
+    state.choose(1)
+    state.focus_on_domain()
+    state.restyle(network=True)
+    contacts.tabs.setCurrentIndex(1)
     shoot(window, folder / "fold.png")
-    panels.structure.network_button.click()
-    panels.contacts.tabs.setCurrentIndex(0)
-    window.inspect.state.remove(window.inspect.state.document)
+    contacts.tabs.setCurrentIndex(0)
+    state.restyle(network=False)
+    window.inspect.commands["reset"].trigger()
+
+
+def make_a_figure(window, path):
+    state = window.inspect.state
+    window.inspect.commands["fade_other_chains"].trigger()
+    ca, view = state.work.chain.ca, state.document.first_view
+    for domain in range(state.settled.count):
+        outwards = view @ (ca[state.settled.rows(domain)].mean(axis=0) - ca.mean(axis=0))
+        flat = outwards[:2] / np.linalg.norm(outwards[:2])
+        state.restyle_domain(domain, label_shift=tuple(28 * flat @ view[:2]))
+    path.unlink(missing_ok=True)
+    window.inspect.panels.pictures.save_view(path, 800, "White")
+    while not path.exists():
+        pause(50)
+    shrink(path)
+    state.remove(state.document)
 
 
 def design_a_construct(window, folder, prediction):
@@ -71,11 +94,10 @@ def design_a_construct(window, folder, prediction):
 
 def prepare_search_models(window, folder):
     from foldlens_app.gui.inspect.controllers.export_dialog import ExportDialog
-    from foldlens_app.gui.inspect.model.colouring import Scheme
 
     theme.apply("Dark")
     panels, state = window.inspect.panels, window.inspect.state
-    panels.painter.use(Scheme.PLDDT)
+    state.restyle(colouring="pLDDT")
     panels.contacts.kinds.setCurrentIndex(1 if state.work.chain.pae is None else 2)
     shoot(window, folder / "search-models.png")
     dialog = ExportDialog(state.document, state.work, window)
@@ -89,18 +111,20 @@ def prepare_search_models(window, folder):
 
 
 def draw_thumbnails(window):
-    from foldlens_app.gui.inspect.views.structure.panel import look_of
+    from foldlens_app.gui.common.scene import look_of
     from foldlens_app.gui.inspect.views.welcome import EXAMPLES
 
     view = window.inspect.panels.structure
-    window.inspect.commands["labels"].trigger()
-    view.context_button.click()
     view.viewer.setFixedSize(*THUMBNAIL_SIZE)
     for file, _, _ in EXAMPLES:
         window.open([str(ROOT / "examples" / file)])
         settle(window)
+        window.inspect.state.restyle(labels=False, ligands=False)
+        settle(window)
         drawn = []
-        view.viewer.picture(3 * THUMBNAIL_SIZE[0], look_of(theme.LIGHT, clear=True), drawn.append)
+        view.viewer.picture(
+            3 * THUMBNAIL_SIZE[0], look_of(theme.LIGHT, clear=True), None, drawn.append
+        )
         while not drawn:
             pause(20)
         small = drawn[0].scaledToWidth(
@@ -122,6 +146,7 @@ def main():
             draw_thumbnails(window)
         else:
             name_the_fold(window, args.folder)
+            make_a_figure(window, args.folder / "figure.png")
             design_a_construct(window, args.folder, args.prediction)
             prepare_search_models(window, args.folder)
 

@@ -111,6 +111,10 @@ class _Lines(QAbstractTableModel):
             if column == PROBABILITY:
                 text = percent(words.call.probability) if words.call else ""
                 cell[Role.TextAlignmentRole] = RIGHT
+        metrics = self._view.fontMetrics()
+        overflows = metrics.horizontalAdvance(text) + 6 > self._view.columnWidth(column)
+        if column in (CALL, RESIDUES) and overflows and self._view.wordWrap():
+            cell[Role.SizeHintRole] = QSize(0, 2 * metrics.height() + 6)
         return cell | {
             Role.DisplayRole: text,
             Role.EditRole: text,
@@ -164,6 +168,7 @@ class DomainTable(QTreeView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._size_columns()
+        self._redraw()
 
     def _fill(self) -> None:
         state, model = self._state, self._lines
@@ -196,8 +201,15 @@ class DomainTable(QTreeView):
         self._redraw()
 
     def _redraw(self) -> None:
+        """Long names take two lines while the table has room for that."""
+        roomy = (
+            len(self._lines.lines) * (2 * self.fontMetrics().height() + 2)
+            < self.viewport().height()
+        )
         self._lines.cells = {}
-        self.viewport().update()
+        self.setWordWrap(roomy)
+        self.setUniformRowHeights(not roomy)
+        self.scheduleDelayedItemsLayout()
         self.header().viewport().update()
 
     def _size_columns(self) -> None:
@@ -213,7 +225,7 @@ class DomainTable(QTreeView):
             if work
         )
         widest = measure(max(["000–000", *spans], key=len)) + 14
-        self.setColumnWidth(RESIDUES, min(widest, self.width() // 3))
+        self.setColumnWidth(RESIDUES, min(widest, self.width() // 4))
 
     def _follow_choice(self) -> None:
         chosen = (self._state.work, self._state.domain)
