@@ -36,6 +36,8 @@ _NO_SCREEN = (
     "The commands in `foldlens --help` need none."
 )
 _COLLECT_EVERY_MS = 1000
+_MANY_MODULES = 30
+_modules_frozen = 0
 
 
 def prepare_process() -> None:
@@ -103,6 +105,10 @@ def _suit_the_screen() -> None:
 
 
 def _collect_garbage() -> None:
+    global _modules_frozen
+    if len(sys.modules) > _modules_frozen + _MANY_MODULES:
+        _modules_frozen = len(sys.modules)
+        gc.freeze()  # modules stay for good, and searching them for garbage stalls the window
     counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
     due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
     if due:

@@ -202,10 +202,8 @@ class DomainTable(QTreeView):
 
     def _redraw(self) -> None:
         """Long names take two lines while the table has room for that."""
-        roomy = (
-            len(self._lines.lines) * (2 * self.fontMetrics().height() + 2)
-            < self.viewport().height()
-        )
+        lines = sum(1 if domain == UNASSIGNED else 1.7 for _, domain in self._lines.lines)
+        roomy = lines * (self.fontMetrics().height() + 6) < self.viewport().height()
         self._lines.cells = {}
         self.setWordWrap(roomy)
         self.setUniformRowHeights(not roomy)
