@@ -21,6 +21,7 @@ from foldlens.analysis.chain import MANUAL
 from foldlens.analysis.constructs import Construct
 from foldlens.base.files import check_size, read_file
 from foldlens.base.output import atomic_writer, write_file
+from foldlens.base.progress import Progress, no_progress
 from foldlens.domains.edits import recolour
 from foldlens.domains.methods import METHODS
 from foldlens.domains.partition import UNASSIGNED, Partition
@@ -133,7 +134,7 @@ def save_session(path: str | Path, entries: Sequence[SavedStructure]) -> None:
             archive.writestr(name, content)
 
 
-def load_session(path: str | Path) -> list[SavedStructure]:
+def load_session(path: str | Path, progress: Progress = no_progress) -> list[SavedStructure]:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -145,7 +146,7 @@ def load_session(path: str | Path) -> list[SavedStructure]:
                 with archive.open(member) as stream:
                     return stream.read(member.file_size)
 
-            return _restore(read, path)
+            return _restore(read, path, progress)
     except OSError as error:
         reason = (error.strerror or "it is damaged").lower()
         raise FoldlensError(f"{path} cannot be read: {reason}.") from error
@@ -228,16 +229,20 @@ def _domain_fields(partition: Partition) -> list[dict[str, Any]]:
     ]
 
 
-def _restore(read: Callable[[str], bytes], path: str | Path) -> list[SavedStructure]:
+def _restore(
+    read: Callable[[str], bytes], path: str | Path, progress: Progress = no_progress
+) -> list[SavedStructure]:
     manifest = json.loads(read(MANIFEST))
     if manifest["format"] != _FORMAT:
         raise ValueError("another program's archive")
     if manifest["version"] > FORMAT_VERSION:
         raise FoldlensError(f"{path} was saved by a newer Foldlens: update to open it.")
-    return [_entry(fields, read) for fields in manifest["structures"]]
+    return [_entry(fields, read, progress) for fields in manifest["structures"]]
 
 
-def _entry(fields: dict[str, Any], read: Callable[[str], bytes]) -> SavedStructure:
+def _entry(
+    fields: dict[str, Any], read: Callable[[str], bytes], progress: Progress
+) -> SavedStructure:
     companions = {name: read(member) for name, member in fields["companions"].items()}
     structure = parse_structure(
         read(fields["content"]),
@@ -246,6 +251,7 @@ def _entry(fields: dict[str, Any], read: Callable[[str], bytes]) -> SavedStructu
         int(fields["model"]),
         BColumn(fields["b_column"]),
         fields.get("pae_source"),
+        progress=progress,
         literal=bool(fields.get("literal", True)),  # version 1 parted no chain and joined no models
     )
     chains = {chain.key: chain for chain in structure.chains}

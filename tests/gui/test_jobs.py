@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QThread
 
 from foldlens.errors import FoldlensError
 from foldlens_app.gui.common.jobs import Job
@@ -69,3 +70,9 @@ def test_nothing_is_heard_after_shutdown(job, qtbot):
     job.shutdown()
     qtbot.wait(10)
     assert job.heard == []
+
+
+def test_a_job_asks_for_a_stack_that_numba_can_compile_on(job, qtbot):
+    job.start(lambda report: QThread.currentThread().stackSize())
+    qtbot.waitUntil(lambda: not job.busy)
+    assert job.heard[0][1] >= 8 * 2**20

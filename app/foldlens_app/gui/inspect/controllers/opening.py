@@ -82,12 +82,14 @@ class Opening(QObject):
     def restore(
         self,
         doing: str,
-        load: Callable[[], list[SavedStructure]],
+        load: Callable[[Reporter], list[SavedStructure]],
         then: Callable[[], object],
         *,
         saved: bool,
     ) -> None:
-        self._queue(doing, lambda report: [Document.restore(e, saved=saved) for e in load()], then)
+        self._queue(
+            doing, lambda report: [Document.restore(e, saved=saved) for e in load(report)], then
+        )
 
     def open_labelled(self, path: str, key: str, chopping: str) -> None:
         """A domain from a table of labels."""
@@ -128,7 +130,9 @@ class Opening(QObject):
                         chain.name.rpartition("-")[0],
                     ):
                         carried = on_copy(edits.decision.split.partition, original, chain)
-                        chains[chain.key] = ChainEdits(carried and Decision.by_hand(carried))
+                        chains[chain.key] = ChainEdits(
+                            Decision.by_hand(carried) if carried else None
+                        )
             return [
                 Document.restore(SavedStructure(built, built.chains[0].key, chains), saved=True)
             ]
@@ -173,8 +177,8 @@ class Opening(QObject):
     def _open_session(self, path: Path) -> None:
         entries: list[SavedStructure] = []
 
-        def load() -> list[SavedStructure]:
-            entries.extend(session.load_session(path))
+        def load(report: Reporter) -> list[SavedStructure]:
+            entries.extend(session.load_session(path, report))
             return entries
 
         def note() -> None:

@@ -167,7 +167,7 @@ class Sessions(QObject):
             self._state.warn(f"{sentence} Edits would not survive a crash: save often.")
 
 
-def _load_or_set_aside(folder: Path) -> list[session.SavedStructure]:
+def _load_or_set_aside(folder: Path, report: Reporter) -> list[session.SavedStructure]:
     """A damaged copy is kept, but is not complained of at every launch."""
     try:
         return session.load_recovery(folder)
