@@ -185,12 +185,12 @@ DOMAIN_COLUMNS = (
 )
 PROTEIN_COLUMNS = (
     FILE,
-    replace(_PROTEIN, letters=26),
+    replace(_PROTEIN, letters=22),
     _CHAIN,
     _PROTEIN_LENGTH,
     _number("pLDDT", "The chain's mean", 7, "chain_plddt", _whole, optional=True),
     _DOMAIN_COUNT,
-    _number("Sure of cuts", "The confidence in the split into domains", 12, "confidence", percent),
+    _number("Cut conf.", "The confidence in the split into domains", 9, "confidence", percent),
     ARCHITECTURE,
 )
 ARCHITECTURE_COLUMNS = (

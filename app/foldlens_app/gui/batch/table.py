@@ -30,6 +30,7 @@ _ALIGNMENT, _FOREGROUND = Role.TextAlignmentRole, Role.ForegroundRole
 _ROLES = {int(each) for each in (_DISPLAY, _TOOLTIP, _ALIGNMENT, _FOREGROUND)}
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
+_FEWEST_BEADS = 30  # letters
 _TIGHTEST = 0.75  # of a stretching column's width, below which the table scrolls instead
 
 
@@ -78,8 +79,14 @@ class _Cells(QStyledItemDelegate):
         super().initStyleOption(option, index)
         column = self._model.columns[index.column()]
         if column.field == "file":
-            if option.fontMetrics.horizontalAdvance(option.text + "  ") > option.rect.width():
-                option.text = file_stem(option.text.rpartition("/")[2])
+            folder, slash, name = option.text.rpartition("/")
+            stem, width = file_stem(name), option.fontMetrics.horizontalAdvance
+            fitting = (
+                x
+                for x in (option.text, folder + slash + stem)
+                if width(x + "  ") <= option.rect.width()
+            )
+            option.text = next(fitting, "…/" * len(slash) + stem)
         elif column is OWN_MODEL:  # labels of one family differ at their ends
             option.textElideMode = Qt.TextElideMode.ElideMiddle
         elif column is ARCHITECTURE and self._cell(index, column.field):
@@ -225,8 +232,12 @@ class RowsView(QTableView):
         fixed = sum(each.letters for each in columns if not each.stretches) * letter
         share = (self.viewport().width() - fixed) / sum(x.letters for x in columns if x.stretches)
         share = max(share, _TIGHTEST * letter)
-        for at, each in enumerate(self._model.columns):
-            self.setColumnWidth(at, int(each.letters * (share if each.stretches else letter)))
+        widths = {x: int(x.letters * (share if x.stretches else letter)) for x in columns}
+        if ARCHITECTURE in widths:  # beads shrink to fit, so they need never scroll out of sight
+            spare = self.viewport().width() - sum(widths.values())
+            widths[ARCHITECTURE] = max(widths[ARCHITECTURE] + spare, _FEWEST_BEADS * letter)
+        for each, width in widths.items():
+            self.setColumnWidth(self._model.columns.index(each), width)
 
 
 def _same_row(before: BatchTable, row: int, after: BatchTable) -> int | None:
