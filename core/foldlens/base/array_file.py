@@ -22,6 +22,7 @@ from foldlens.errors import FoldlensError
 
 _ALIGNMENT = 64
 _LENGTH_BYTES = 8
+_LARGE_BYTES = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -87,3 +88,12 @@ class ArrayFormat:
             yield
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise FoldlensError(f"{path} is a truncated or damaged {self.kind}.") from error
+
+
+def release(array: np.ndarray) -> None:
+    """Stop a large file's pages from counting as our memory. They stay in the system's cache."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    if isinstance(owner, mmap.mmap) and len(owner) > _LARGE_BYTES and hasattr(owner, "madvise"):
+        owner.madvise(mmap.MADV_DONTNEED)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from foldlens.base.array_file import release
 from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.search.encoder import shipped_encoder
@@ -67,4 +68,5 @@ def find_hits(
         hits.append(
             SearchHit(targets.record(each.entry), each.entry, *scores, *shares, laid or None)
         )
+    release(targets.entries.embeddings)
     return hits

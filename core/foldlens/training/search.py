@@ -46,7 +46,11 @@ def read_domains(corpus: Path, cache: Path, *splits: str) -> Domains:
                 chain = read_structure(corpus / row["file"]).chain(row["chain"])
                 where = row["file"], row["chain"], row["id"], row["chopping"]
                 domain = chain.take(parse_chopping(row["chopping"], chain).rows(0))
-                parts.append(Library.of([(DomainRecord(*where, label=row["label"]), domain)]))
+                parts.append(
+                    Library.of(
+                        [(DomainRecord(*where, chain.key, row["label"], row["file"]), domain)]
+                    )
+                )
             save_library(path, parts)
     library = Library.joined([open_library(cache / f"{split}.fllib") for split in splits])
     labels = [record.label for record in library.records()]
