@@ -122,7 +122,6 @@ def table(args):
     def held(title, action, *arguments):
         start = time.thread_time()
         action(*arguments)
-        results.summary.refresh()
         results.repaint()
         print(f"{title}: {1e3 * (time.thread_time() - start):.0f} ms")
 
@@ -146,6 +145,7 @@ def table(args):
     held(f"Adding {len(last.rows)} rows", lambda: results.show_table(rows.with_rows(last)))
     print(f"{len(results.table):,} rows")
     held("Scrolling to the end", results.domains.scrollToBottom)
+    held("Redrawing the charts", results.summary.refresh)
     header = results.domains.horizontalHeader()
     for at in (at for at in range(header.count()) if not header.isSectionHidden(at)):
         title = results.domains.model().headerData(at, Qt.Horizontal)
