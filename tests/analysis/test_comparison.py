@@ -100,7 +100,7 @@ def test_the_finer_of_two_automatic_splits_serves_both(enzyme, chain, tmp_path):
     found = compared("auto")
     assert [each.query.chopping for each in found.pairs] == CHOPPING.split(",")
     assert max(found.movement(each).rotation for each in found.pairs) == pytest.approx(50, abs=0.1)
-    assert "take the second's domains" in found.notes[0]
+    assert "take the domains of b." in found.notes[0]
     assert [each.target.chopping for each in compared("manual").pairs] == ["22-333"]
 
 
@@ -247,4 +247,19 @@ def test_a_relative_that_was_left_whole_takes_the_finer_split(examples, enzyme, 
     found = compare_structures(malate, [whole], two.structure, list(two.chains.values()))
     assert [each.target.chopping for each in found.pairs] == CHOPPING.split(",")
     assert min(each.fit.tm_score for each in found.pairs) > 0.65
-    assert "take the second's domains" in found.notes[0]
+    assert "take the domains of 1A5Z_A." in found.notes[0]
+
+
+def test_relatives_cut_in_different_places_are_aligned_end_to_end(examples, enzyme):
+    malate = foldlens.read(examples / "enzymes" / "1BMD_A.pdb.gz")
+    ours = split(enzyme, "22-163_250-333,164-249")
+    theirs = Split(parse_chopping("0-154,155-332", malate.chain()))
+
+    def compared(method):
+        target = ChainAnalysis(malate.chain(), theirs, method, ())
+        return compare_structures(ours.structure, list(ours.chains.values()), malate, [target])
+
+    assert "_" in compared("auto").pairs[0].target.chopping
+    kept = compared("manual")
+    assert [each.target.chopping for each in kept.pairs] == ["0-154", "155-332"]
+    assert len(kept.chains[0].rows) > 260 and (np.diff(kept.chains[0].rows, axis=0) > 0).all()

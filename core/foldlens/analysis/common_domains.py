@@ -21,7 +21,7 @@ _SAME_SPLIT = 0.85  # the share of residues on which two splits agree
 _SMALLEST_DOMAIN = 30  # residues
 
 Splits = dict[Chain, Partition]
-"""The functions here change these in place, and give a sentence for each change."""
+"""The functions here change these in place, and give the chains whose domains were taken."""
 
 
 class SameResidues:
@@ -55,13 +55,13 @@ def share_within_protein(
     ours: Splits,
     theirs: Splits,
     same: SameResidues,
-) -> tuple[str, ...]:
+) -> list[Chain]:
     """Where the parser splits two forms of a protein differently, give both the finer split.
 
     A closed form often passes for one domain, which would hide the very hinge that is sought.
     Domains that a user chose are never changed, and go before the parser's.
     """
-    notes: dict[Chain, str] = {}
+    givers: dict[Chain, Chain] = {}
     for query, target in product(queries, targets):
         rows = same(query.chain, target.chain)
         first, second = ours[query.chain], theirs[target.chain]
@@ -70,13 +70,13 @@ def share_within_protein(
             continue
         counts = [len(set(each.tolist()) - {UNASSIGNED}) for each in shared]
         if (_is_chosen(query), counts[0]) < (_is_chosen(target), counts[1]):
-            if not _is_chosen(query) and query.chain not in notes:
+            if not _is_chosen(query) and query.chain not in givers:
                 ours[query.chain] = _adopted(second, first, rows[:, ::-1])
-                notes[query.chain] = _note(query.chain, "second")
-        elif not _is_chosen(target) and target.chain not in notes:
+                givers[query.chain] = target.chain
+        elif not _is_chosen(target) and target.chain not in givers:
             theirs[target.chain] = _adopted(first, second, rows)
-            notes[target.chain] = _note(target.chain, "first")
-    return tuple(dict.fromkeys(notes.values()))
+            givers[target.chain] = query.chain
+    return list(givers.values())
 
 
 def share_between_relatives(
@@ -85,32 +85,28 @@ def share_between_relatives(
     ours: Splits,
     theirs: Splits,
     pairs: Sequence[DomainPair],
-) -> tuple[str, ...]:
-    """The same for different proteins, where an unpaired domain may lie within a paired one."""
-    notes = []
+) -> list[Chain]:
+    """The same for different proteins, where part of one domain may answer to another domain."""
+    givers = []
     sides = (
-        (ours, theirs, targets, "first", [(x.query, x.target, x) for x in pairs]),
-        (theirs, ours, queries, "second", [(x.target, x.query, x) for x in pairs]),
+        (ours, theirs, targets, [(x.query, x.target, x) for x in pairs]),
+        (theirs, ours, queries, [(x.target, x.query, x) for x in pairs]),
     )
-    for given, taken, analyses, giver, links in sides:
+    for given, taken, analyses, links in sides:
         free = {each.chain for each in analyses if not _is_chosen(each)}
         for small, large, pair in links:
             partition = small.partition
             paired = sum(each.chain is small.chain for each, _, _ in links)
+            is_finer = partition.count >= max(large.partition.count, 2) or paired < partition.count
             has_room = len(large.rows) - len(pair.rows) >= _SMALLEST_DOMAIN
             is_untouched = given[small.chain] is partition and taken[large.chain] is large.partition
-            if large.chain in free and has_room and paired < partition.count and is_untouched:
+            if large.chain in free and has_room and is_finer and is_untouched:
                 free.remove(large.chain)
                 rows = pairs_by_structure(partition, small.chain, large.chain)
-                if len(np.unique(partition.domain_of[rows[:, 0]])) > paired:
+                if len(np.unique(partition.domain_of[rows[:, 0]])) >= max(paired, 2):
                     taken[large.chain] = _adopted(partition, large.partition, rows)
-                    notes.append(_note(large.chain, giver))
-    return tuple(dict.fromkeys(notes))
-
-
-def _note(chain: Chain, giver: str) -> str:
-    protein = f"chain {chain.key}" if chain.key else "the chain"
-    return f"The two structures split {protein} differently, so both take the {giver}'s domains."
+                    givers.append(small.chain)
+    return givers
 
 
 def _is_chosen(analysis: ChainAnalysis) -> bool:

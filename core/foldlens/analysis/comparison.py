@@ -27,6 +27,8 @@ LEAST_HINGE = 5.0
 """Degrees. The axis of a smaller turn is mostly noise."""
 
 _MOSTLY = 0.85
+_CLOSE = 5.0  # Å
+_CLEAR_GAIN = 1.08  # for which it is worth changing a structure's own domains
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,13 +137,13 @@ def compare_structures(
     if not ours or not theirs:
         raise FoldlensError(f"{(target if ours else query).path} has no chain to compare.")
     same = SameResidues()
-    notes = share_within_protein(queries, targets, ours, theirs, same)
+    givers = share_within_protein(queries, targets, ours, theirs, same)
     pairs, closest = pair_domains(_others(ours, []), _others(theirs, []), progress)
     finer = dict(ours), dict(theirs)
     if more := share_between_relatives(queries, targets, *finer, pairs):
         again, _ = pair_domains(_others(finer[0], []), _others(finer[1], []), progress)
-        if len(again) > len(pairs):
-            (ours, theirs), pairs, notes = finer, again, notes + more
+        if _matched(again) > _CLEAR_GAIN * _matched(pairs):
+            (ours, theirs), pairs, givers = finer, again, givers + more
     if not all(each.method == WHOLE for each in (*queries, *targets)):
         pairs = [_in_register(each, same(each.query.chain, each.target.chain)) for each in pairs]
     elif closest and not pairs:
@@ -154,6 +156,7 @@ def compare_structures(
     linked = dict.fromkeys((each.query.chain, each.target.chain) for each in (*pairs, whole))
     chains = tuple(_chain_pair(*each, pairs, whole, same) for each in linked)
     reference = largest or whole
+    notes = tuple(_note(query if x in ours else target, x) for x in dict.fromkeys(givers))
     return Comparison(query, target, ours, theirs, tuple(pairs), chains, whole, reference, notes)
 
 
@@ -165,6 +168,15 @@ def _others(splits: Splits, taken: Sequence[ChainDomain]) -> list[ChainDomain]:
         for number in range(partition.count)
         if (chain, number) not in used
     ]
+
+
+def _note(structure: Structure, chain: Chain) -> str:
+    part = f" {chain.key}" * (len(structure.chains) > 1)
+    return f"The chains are split differently, so both take the domains of {structure.stem}{part}."
+
+
+def _matched(pairs: Sequence[DomainPair]) -> int:
+    return sum(int(np.count_nonzero(each.fit.deviations < _CLOSE)) for each in pairs)
 
 
 def _in_register(pair: DomainPair, same: Indices) -> DomainPair:
@@ -198,4 +210,12 @@ def _chain_pair(
         return ChainPair(query, target, rows)
     own = [each for each in pairs if (each.query.chain, each.target.chain) == (query, target)]
     rows = np.vstack([each.rows for each in own or [whole]])
-    return ChainPair(query, target, rows[np.argsort(rows[:, 0])])
+    rows = rows[np.argsort(rows[:, 0])]
+    if own and (whole.query.chain, whole.target.chain) == (query, target):
+        # Linkers, and what the two sides put in different domains, wherever the order allows.
+        extra = whole.rows[whole.fit.deviations < _CLOSE]
+        free = ~np.isin(extra[:, 0], rows[:, 0]) & ~np.isin(extra[:, 1], rows[:, 1])
+        at, bounds = np.searchsorted(rows[:, 0], extra[:, 0]), np.r_[-1, rows[:, 1], len(target)]
+        fits = free & (bounds[at] < extra[:, 1]) & (extra[:, 1] < bounds[at + 1])
+        rows = np.insert(rows, at[fits], extra[fits], axis=0)
+    return ChainPair(query, target, rows)
