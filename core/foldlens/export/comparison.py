@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from gemmi import cif
 
 from foldlens import __version__
 from foldlens.analysis.comparison import ChainPair, Comparison
@@ -13,7 +14,7 @@ from foldlens.analysis.pairing import ChainDomain, DomainPair
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.output import write_file
 from foldlens.base.tables import format_table
-from foldlens.base.text import ascii_word
+from foldlens.base.text import ascii_word, file_word
 from foldlens.errors import FoldlensError
 from foldlens.export.atoms import AtomMap, members
 from foldlens.export.conversion import Converter
@@ -25,7 +26,7 @@ from foldlens.structure import annotation
 from foldlens.structure.annotation import Annotation, Statement
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn
-from foldlens.structure.reading import Structure
+from foldlens.structure.reading import Structure, parse_structure
 
 COMPARISON_COLUMNS = (
     *("chain", "domain", "target_chain", "target_domain"),
@@ -208,6 +209,24 @@ def export_superposed(
     else:
         lines = [*annotation.remark_lines(record), converter.pdb(kept)]
         _write(path, annotation.seal(b"\n".join(lines)))
+
+
+def trace_structure(chain: Chain, name: str) -> Structure:
+    """C-alphas that came from no file, such as a library's, as a structure that can be written."""
+    block, count = cif.Block("trace"), len(chain)
+    columns = {
+        "label_atom_id": ["CA"] * count,
+        "type_symbol": ["C"] * count,
+        "label_comp_id": chain.residue_names.tolist(),
+        "auth_asym_id": [chain.name or "A"] * count,
+        "auth_seq_id": chain.numbers.tolist(),
+        "pdbx_PDB_ins_code": [code or None for code in chain.insertion_codes.tolist()],
+    }
+    columns |= {
+        f"Cartn_{axis}": each.tolist() for axis, each in zip("xyz", chain.ca.T, strict=True)
+    }
+    block.set_mmcif_category("_atom_site.", {"group_PDB": ["ATOM"] * count, **columns})
+    return parse_structure(block.as_string().encode(), file_word(name), literal=True)
 
 
 def _write(path: str | Path, data: bytes) -> None:

@@ -121,15 +121,20 @@ def test_a_hit_from_a_folder_is_superposed_and_exported(enzyme, tmp_path):
     assert user.state.overlay is None and not user.matching.hits.lines.selectedItems()
 
 
-def test_another_library_lists_its_hits_and_superposes_at_a_click(enzyme, examples):
+def test_another_library_lists_its_hits_and_superposes_at_a_click(enzyme, examples, tmp_path):
     structure = foldlens.read(examples / "enzymes" / "1BMD_A.pdb.gz")
-    found = HitCoordinates(structure, structure.chain().take(range(154)))
+    found = HitCoordinates(None, structure.chain().take(range(154)))
     hit = Hit("<b>mine</b>", "", 0.9, 0.8, 0.2, locate=lambda search: found)
     enzyme.matching.finding.use(HitSource("What it means.", lambda domain, most: [hit]))
     enzyme.wait()
     assert not enzyme.matching.hits.more.isVisibleTo(enzyme.matching.hits)
     click_hit(enzyme, hit.name)
     assert enzyme.matching.bar.figures.text().startswith("TM-score 0.8")
+    enzyme.will_answer(tmp_path / "hit.pdb")
+    enzyme.trigger("export_superposed")
+    written = foldlens.read(tmp_path / "hit.pdb").chain()
+    assert (written.labels, written.sequence) == (found.domain.labels, found.domain.sequence)
+    assert written.ca == pytest.approx(enzyme.state.overlay.ca, abs=0.002)
     enzyme.matching.finding.use(None)
     assert enzyme.matching.matches.hits[0].code and enzyme.state.overlay is None
 

@@ -31,9 +31,9 @@ class MatchExport(QObject):
         evidence, comparison = self._matches.evidence, self._matches.comparison
         if comparison is not None:
             source, motion, part = comparison.target, comparison.motion, None
-        elif evidence and evidence.found and evidence.found.structure and evidence.fit:
-            source, motion = evidence.found.structure, evidence.fit.motion
-            part = evidence.found.domain
+        elif evidence and (found := evidence.found) and evidence.fit:
+            source = found.structure or exports.trace_structure(found.domain, evidence.hit.name)
+            motion, part = evidence.fit.motion, found.domain if found.structure else None
         else:
             return
         assert self._state.document is not None

@@ -50,11 +50,6 @@ class MatchBar(QWidget):
 
     def _declare(self, finding: HitFinding, export: MatchExport) -> None:
         state, matches, add = self._state, self._matches, self._actions.add
-
-        def has_coordinates() -> object:
-            found = matches.evidence and matches.evidence.found
-            return matches.comparison or (found and found.structure)
-
         add(
             "domains",
             Action(
@@ -94,7 +89,7 @@ class MatchBar(QWidget):
                 "export_superposed",
                 "Export Superposed Coordinates…",
                 export.coordinates,
-                enabled=has_coordinates,
+                enabled=lambda: matches.comparison or (matches.evidence and matches.evidence.fit),
             ),
             Action("export_alignment", "Export the Alignment…", export.alignment),
             Action(
