@@ -69,7 +69,7 @@ class _Lines(QListWidget):
 
     @property
     def line_height(self) -> int:
-        return 2 * self.fontMetrics().height() + 2
+        return 2 * self.fontMetrics().height() + 5
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

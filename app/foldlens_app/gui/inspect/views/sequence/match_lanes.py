@@ -77,6 +77,9 @@ def draw_deviations(painter: QPainter, state: Inspection, scale: TrackScale, lan
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = painter.font()
     painter.setFont(resized(font, 0.85))
-    corner = QRectF(scale.left, lane.top, scale.width, painter.fontMetrics().height())
-    draw_text(painter, corner, f"{match.most_deviation} Å", colours.text, RIGHT)
+    top, metrics = f"{match.most_deviation} Å", painter.fontMetrics()
+    width = metrics.horizontalAdvance(top) + 4
+    corner = QRectF(scale.left + scale.width - width, lane.top, width, metrics.height())
+    painter.fillRect(corner, colours.surface)
+    draw_text(painter, corner, top, colours.text, RIGHT)
     painter.setFont(font)
