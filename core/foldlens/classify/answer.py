@@ -49,6 +49,8 @@ class Neighbour:
     """The PDB entry or AlphaFold DB model that it is part of."""
     chain: str = ""
     chopping: str = ""
+    borrowed_from: str = ""
+    """The other scheme whose identifier this is, where `code` is inferred from its class there."""
 
 
 class Status(StrEnum):

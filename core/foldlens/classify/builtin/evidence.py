@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldlens.base.arrays import Floats, Indices
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.classify.builtin.library import (
     DEPTH,
     NO_CLASS,
@@ -18,10 +17,13 @@ from foldlens.search.geometry import BLOCK, UNKNOWN
 from foldlens.search.matching import Matches, closeness, match
 
 NEIGHBOURHOOD = 1200  # entries; the two largest sequence groups alone hold 1,000
-SHORTLIST = 30  # a scheme
-RANK_PENALTY = 0.045  # in cosine, for each doubling of the nearer entries of the same superfamily
+# By the nearest entry's cosine, how many entries a scheme gets. A close relative needs few rivals.
+SHORTLIST = ((0.62, 0.82), (30, 9))
+# In cosine, for each doubling of the nearer entries of the same superfamily, in a list of 30.
+RANK_PENALTY = 0.045
 LENGTH_PENALTY = 0.07  # and for each doubling or halving of the query's length
 VOTE_SHARPNESS = 16
+CONFIDENT_PLDDT = 85
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Evidence:
 
     entries: Indices
     aligned: Matches
+    nearness: float
+    """The cosine of the nearest embedding."""
     lineages: Indices
     """[schemes, DEPTH, entries]"""
     matches: Floats
@@ -80,22 +84,27 @@ def _neighbourhood(library: LabelledLibrary, cosines: Floats) -> Indices:
 def _shortlist(library: LabelledLibrary, nearest: Indices, cosines: Floats, length: int) -> Indices:
     """The entries worth aligning, longest first. No superfamily crowds out the others."""
     chosen = np.zeros(len(nearest), bool)
+    size = round(np.interp(cosines[nearest[0]], *SHORTLIST))
+    crowding = RANK_PENALTY * max(SHORTLIST[1]) / size
     fit = cosines[nearest] - LENGTH_PENALTY * np.abs(
         np.log2(library.entries.lengths[nearest] / length)
     )
     for lineages, scheme in zip(library.lineages, SCHEMES, strict=True):
         superfamilies = lineages[nearest, scheme.superfamily]
-        merit = fit - RANK_PENALTY * np.log2(1 + _ranks(superfamilies))
+        merit = fit - crowding * np.log2(1 + _ranks(superfamilies))
         labelled = np.flatnonzero(superfamilies != NO_CLASS)
-        chosen[labelled[np.argsort(-merit[labelled])[:SHORTLIST]]] = True
+        chosen[labelled[np.argsort(-merit[labelled])[:size]]] = True
     entries = nearest[chosen]
     return entries[np.argsort(-library.entries.lengths[entries], kind="stable")]
 
 
 def gather(
-    library: LabelledLibrary, query: Encoding, hidden: NDArray[np.bool_] | None = None
+    library: LabelledLibrary, query: Encoding, plddt: float | None, hidden: Mask | None = None
 ) -> Evidence:
-    """The evidence about a query. Training and testing hide the entries that would give it away."""
+    """The evidence about a query, whose mean pLDDT is given if it is a prediction.
+
+    Training and testing hide the entries that would give it away.
+    """
     cosines = library.entries.directions @ query.embedding
     if hidden is not None:
         cosines[hidden] = -np.inf
@@ -106,6 +115,7 @@ def gather(
     top = cosines[nearest[0]]
     overall = [top, np.log(len(query.trace)), np.mean(query.letters == UNKNOWN)]
     overall += _wholeness(query.trace)
+    overall += [0, 0] if plddt is None else [1, min(plddt - CONFIDENT_PLDDT, 0) / 20]
     aligned = match(library.entries, query, entries)
     matches = np.column_stack(
         [
@@ -132,5 +142,11 @@ def gather(
     ]
     inferred = (library.identifiers[:, entries] == b"").astype(np.float32)
     return Evidence(
-        entries, aligned, lineages, matches, np.stack(classes, -1, dtype=np.float32), inferred
+        entries,
+        aligned,
+        float(top),
+        lineages,
+        matches,
+        np.stack(classes, -1, dtype=np.float32),
+        inferred,
     )

@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "corpus",
         type=Path,
-        help="holds cath.tsv, scope.tsv, their names tables, chains.tsv and the structures",
+        help="holds the structures, and the tables of their domains and of class names",
     )
     parser.add_argument("folder", type=Path, help="gets the model, and a checkpoint to resume from")
     parser.add_argument("--minutes", type=float, default=60, help="for the network (default: 60)")

@@ -15,10 +15,12 @@ FORMAT_VERSION = 1
 CREDIT = (
     "Coordinates: the wwPDB's depositors (CC0). Labels and class names: the CATH team (CATH-B of "
     "February 2020, names of v4.4; CC BY 4.0) and the SCOPe team (2.07, with updates to July "
-    "2021). Substitution scores: BLOSUM62 (Henikoff and Henikoff), from Biopython."
+    "2021). Predicted domains: AlphaFold DB (CC BY 4.0) and the TED team (Lau et al., 2024). "
+    "Substitution scores: BLOSUM62 (Henikoff and Henikoff), from Biopython."
 )
 FIGURES_BELONG_TO = (
-    "The shipped network and judge, with the library cut down to the train and val splits. The "
+    "The shipped network and judge, with the library cut down to the train and val splits, less "
+    "the predicted domains that are 30% identical to the query. The "
     "shipped library also holds the test domains, so asking it about one measures nothing. The "
     "queries are the first test domain of each sequence group. A level's accuracy counts those "
     "whose true class is in the library. Its calibration error (ten bins, likeliest known class) "
@@ -54,8 +56,10 @@ def write_card(folder: Path, corpus: Path, domains: Sequence[Domain], steps: int
             "network": f"{steps:,} steps on {len(training_domains(domains)):,} domains of the "
             "train split, both schemes at once. No domain shares 20 residues with a held-out one.",
             "judge": "Fitted on the val split: as labelled, as the parser cuts it and without "
-            "sequence; on train domains that the library holds; and on decoys made from both.",
-            "library": "Every domain of every split, as learned descriptors, sequence and three "
+            "sequence; on train domains that the library holds; on TED's train domains, with their "
+            "group or superfamily hidden; and on decoys made from all three.",
+            "library": "Every experimental domain of every split and TED's train domains, as "
+            "learned descriptors, sequence and three "
             "contacts for every four residues. A domain that one scheme lacks may borrow that "
             "scheme's superfamily from train domains that have both labels.",
             "call": f"The deepest class with a probability of at least {TRUSTED}.",

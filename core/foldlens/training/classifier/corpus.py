@@ -45,8 +45,7 @@ class Domain:
     @property
     def place(self) -> tuple[str, str, str]:
         """Its PDB entry or AlphaFold DB model, its chain and its chopping."""
-        stem = Path(self.source[0]).stem
-        return stem if stem.startswith("AF-") else stem[:4], self.source[1], self.chopping
+        return source_of(self.source[0]), self.source[1], self.chopping
 
     @property
     def rows(self) -> Indices:
@@ -55,6 +54,12 @@ class Domain:
     def piece(self, rows: Indices) -> tuple[Floats, str]:
         """The trace and sequence of some rows of the chain."""
         return self.chain_ca[rows], "".join([self.chain_sequence[row] for row in rows.tolist()])
+
+
+def source_of(file: str) -> str:
+    """The PDB entry or AlphaFold DB model that a file is named for."""
+    stem = Path(file).stem
+    return stem if stem.startswith("AF-") else stem[:4]
 
 
 def read_domains(folder: Path) -> list[Domain]:
@@ -66,7 +71,9 @@ def read_domains(folder: Path) -> list[Domain]:
     return [
         domain
         for (file, name), rows in listed.items()
-        for domain in _chain_domains(read_structure(folder / file).chain(name), (file, name), rows)
+        for domain in _chain_domains(
+            read_structure(folder / file, literal=True).chain(name), (file, name), rows
+        )
     ]
 
 
@@ -82,7 +89,7 @@ def read_predicted_domains(folder: Path, experimental: Sequence[Domain]) -> list
         listed[row["file"], row["chain"]].append(row)
     domains = []
     for source, rows in listed.items():
-        chain = read_structure(folder / source[0]).chain(source[1])
+        chain = read_structure(folder / source[0], literal=True).chain(source[1])
         ecod = (parse_chopping(r["chopping"], chain).rows(0) for r in rows if r["source"] != "ted")
         modules = [each for each in ecod if len(each) <= MODULE]
         ted = [(CATH, _as_entry(row)) for row in rows if row["source"] == "ted"]

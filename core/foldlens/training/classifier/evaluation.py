@@ -7,21 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from foldlens.base.arrays import overlap
-from foldlens.base.tables import read_table
 from foldlens.classify.answer import CATH, SCOPE, Answer
 from foldlens.classify.builtin.classifier import TRUSTED, BuiltinClassifier
 from foldlens.classify.schemes import SCHEMES
 from foldlens.structure.chain import Chain
 from foldlens.training.classifier.corpus import Domain, lineage, read_names
-from foldlens.training.classifier.decoys import Piece
-from foldlens.training.classifier.queries import decoy_queries, hidden_entries, parser_cut
+from foldlens.training.classifier.queries import decoy_queries, hidden_entries
 from foldlens.training.classifier.scoring import (
     accuracies,
     calibration_error,
     prefixes,
     protocol,
 )
+from foldlens.training.hiding import Hiding
 
 Figures = dict[str, Any]
 CONFUSIONS = {"CATH class": (CATH, 0), "CATH architecture": (CATH, 1), "SCOPe class": (SCOPE, 0)}
@@ -90,15 +88,23 @@ class Evaluation:
             rows, self._known[scheme] = protocol(corpus, scheme)
             by_id = {d.identifiers[scheme]: d for d in domains if scheme in d.labels}
             self._queries[scheme] = [by_id[row["id"]] for row in rows]
+        hiding, self._unseen = Hiding(classifier), {}
+        for domain in {each for queries in self._queries.values() for each in queries}:
+            chain = Chain.from_trace(domain.chain_ca, domain.chain_sequence)
+            related = hiding.relatives(chain, [domain.rows], hiding.predicted)
+            self._unseen[domain] = np.flatnonzero(related)
         self._answers = {
-            scheme: [self._ask(scheme, domain.piece(domain.cuts[scheme])) for domain in queries]
+            scheme: [self._ask(scheme, domain) for domain in queries]
             for scheme, queries in self._queries.items()
         }
 
-    def _ask(self, scheme: str, piece: Piece) -> Answer:
-        return self._classifier.classify(Chain.from_trace(*piece), self._hidden)[
-            self._classifier.schemes.index(scheme)
-        ]
+    def _ask(self, scheme: str, domain: Domain, blind: bool = False) -> Answer:
+        """With its predicted relatives hidden too, and if `blind` as poly-alanine."""
+        trace, sequence = domain.piece(domain.cuts[scheme])
+        hidden = self._hidden.copy()
+        hidden[self._unseen[domain]] = True
+        chain = Chain.from_trace(trace, "A" * len(trace) if blind else sequence)
+        return self._classifier.classify(chain, hidden)[self._classifier.schemes.index(scheme)]
 
     def _labels(self, scheme: str) -> list[str]:
         return [domain.labels[scheme] for domain in self._queries[scheme]]
@@ -108,35 +114,14 @@ class Evaluation:
         for scheme, queries in self._queries.items():
             labels, known = self._labels(scheme), self._known[scheme]
             found[scheme] = summary(scheme, labels, self._answers[scheme], known)
-            traces = (domain.chain_ca[domain.cuts[scheme]] for domain in queries)
-            blind = [self._ask(scheme, (trace, "A" * len(trace))) for trace in traces]
+            blind = [self._ask(scheme, domain, blind=True) for domain in queries]
             found[f"{scheme}, dummy sequence"] = summary(scheme, labels, blind, known)
         labels = self._labels(SCOPE)
         real = [index for index, label in enumerate(labels) if lineage(label)[-1] == label]
         guesses = [_guesses(self._answers[SCOPE][index]) for index in real]
         count, accuracy = accuracies([labels[i] for i in real], guesses, self._known[SCOPE])[-1]
         found[SCOPE]["families_but_.0"] = {"queries": count, "accuracy": round(accuracy, 3)}
-        return found | {"CATH, end to end": self._end_to_end(), "decoys": self._decoys()}
-
-    def _end_to_end(self) -> Figures:
-        """The parser's best-overlapping cut, of chains that neither model learned from."""
-        table = read_table(self._corpus / "chains.tsv", ("file", "chain", "split"))
-        seen = {(row["file"], row["chain"]) for row in table.rows if row["split"] == "train"}
-        seen |= {domain.source for domain in self._domains if domain.split != "test"}
-        fresh = [d for d in self._domains if CATH in d.labels and d.source not in seen]
-        domains = list({domain.group: domain for domain in reversed(fresh)}.values())
-        cuts = [parser_cut(domain) for domain in domains]
-        labels, known = [domain.labels[CATH] for domain in domains], self._known[CATH]
-        recut = [self._ask(CATH, d.piece(cut)) for d, cut in zip(domains, cuts, strict=True)]
-        exact = [self._ask(CATH, domain.piece(domain.rows)) for domain in domains]
-        return {
-            "chains": len({domain.source for domain in domains}),
-            "cuts_correct": _share(
-                [overlap(c, d.rows) >= 0.8 for d, c in zip(domains, cuts, strict=True)]
-            ),
-            "parser's cuts": summary(CATH, labels, recut, known),
-            "CATH's cuts": summary(CATH, labels, exact, known),
-        }
+        return found | {"decoys": self._decoys()}
 
     def _decoys(self) -> Figures:
         """How often a decoy gets a superfamily called, with its source hidden and without."""

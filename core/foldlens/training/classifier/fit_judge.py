@@ -30,7 +30,7 @@ def collect(
     truths, weights = [], []
     for query in queries:
         unseen = hidden_entries(library.groups, hidden, query)
-        found.append(gather(library, encoder.encode(*query.piece), unseen))
+        found.append(gather(library, encoder.encode(*query.piece), query.plddt, unseen))
         codes = [query.truths.get(scheme.name, [UNSAID] * DEPTH) for scheme in SCHEMES]
         truths.append([[numbers.get(code, -1) for code in line] for line in codes])
         weights.append(query.weight * (np.array(codes) != UNSAID))

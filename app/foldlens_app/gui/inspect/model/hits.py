@@ -75,7 +75,7 @@ def builtin_source(scheme: str) -> HitSource:
 def as_hit(neighbour: Neighbour, scheme: str) -> Hit:
     name, label = neighbour.identifier, neighbour.familiar or neighbour.name
     figures = neighbour.score, neighbour.coverage, neighbour.identity
-    if not neighbour.source or (known := scheme_named(scheme)) is None:
+    if not neighbour.source or (known := scheme_named(neighbour.borrowed_from or scheme)) is None:
         return Hit(name, label or neighbour.code, *figures)
     address = known.page + quote(name, safe="")
     if neighbour.source.startswith("AF-"):
