@@ -3,12 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import foldlens
-from foldlens.analysis.chain import classify_rows
-from foldlens.classify.answer import Answer
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES_WITH_EXAMPLES = [page for page in sorted(DOCS.glob("*.md")) if ">>> " in page.read_text()]
@@ -43,18 +40,3 @@ def test_the_default_path_imports_nothing_slow(examples):
 def test_whole_does_not_ignore_k(munc18):
     with pytest.raises(foldlens.FoldlensError, match="takes no k"):
         foldlens.analyse(munc18, k=2, method="whole")
-
-
-def test_a_model_that_learned_from_whole_chains_is_given_them(munc18):
-    class Measure:
-        name = "measure"
-
-        def __init__(self, whole_chains):
-            self.whole_chains = whole_chains
-
-        def classify(self, domain):
-            return (Answer(str(len(domain)), (), None, None),)
-
-    chain = munc18.chain("A")
-    answers = classify_rows(chain, np.arange(100), [Measure(False), Measure(True)])
-    assert [int(answer.scheme) for answer in answers] == [100, len(chain)]

@@ -10,11 +10,12 @@ from scipy.spatial.transform import Rotation
 from builders import helix
 from foldlens.analysis.chain import WHOLE, classify_split
 from foldlens.analysis.structure import analyse_structure
-from foldlens.classify.answer import Status
+from foldlens.classify.answer import Answer, Status
 from foldlens.classify.builtin.classifier import builtin_classifier
 from foldlens.classify.models import BUILT_IN, PAPER, load_classifier
 from foldlens.classify.paper import FOLDER
 from foldlens.domains import edits
+from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split
 from foldlens.search.encoder import MAX_RESIDUES
 from foldlens.structure.chain import Chain
@@ -90,3 +91,19 @@ def test_a_model_is_loaded_again_only_if_its_file_changes(tmp_path, change):
     if change == "touch":
         os.utime(path, ns=(0, 0))
     assert (load_classifier(path) is first) == (change == "none")
+
+
+def test_a_model_that_learned_from_whole_chains_is_given_them(munc18):
+    class Measure:
+        name = "measure"
+
+        def __init__(self, whole_chains):
+            self.whole_chains = whole_chains
+
+        def classify(self, domain):
+            return (Answer(str(len(domain)), (), None, None),)
+
+    chain = munc18.chain("A")
+    split = Split(Partition(np.where(np.arange(len(chain)) < 100, 0, -1)))
+    (domain,) = classify_split(chain, split, "manual", [Measure(False), Measure(True)]).domains
+    assert [int(answer.scheme) for answer in domain.answers] == [100, len(chain)]

@@ -12,9 +12,8 @@ import numpy as np
 from chainsaw import sample_files, time_chainsaw
 from threadpoolctl import threadpool_limits
 
+from foldlens.analysis.chain import splitter_for
 from foldlens.base.tables import read_table
-from foldlens.domains.auto.networks import HELD_OUT
-from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.methods import make_splitter
 from foldlens.domains.partition import Partition
@@ -27,13 +26,13 @@ TIMED_PASSES = 5
 
 
 def accuracy(corpus):
+    """The others. The shipped parser has seen these chains: its card has its twin's figures."""
     table = read_table(Path(corpus) / "chains.tsv", ("file", "chopping", "split"))
     peers = {row["file"]: row for row in read_table(table.locate("peers-domains.tsv"), PEERS).rows}
-    scores = {name: [] for name in ("auto", "nml-dip", *PEERS, "one domain")}
+    scores = {name: [] for name in ("nml-dip", *PEERS, "one domain")}
     for row in (row for row in table.rows if row["split"] == "test"):
         chain = read_structure(table.locate(row["file"])).chain()
         answers = [
-            AutoSplitter(chain, HELD_OUT).split().partition,
             make_splitter(chain, "nml-dip").split().partition,
             *(parse_chopping(peers[row["file"]][peer], chain) for peer in PEERS),
             Partition.whole(len(chain)),
@@ -56,7 +55,7 @@ def speed(corpus, chainsaw_python):
     for _ in range(1 + TIMED_PASSES):
         start = time.process_time()
         for file in files:
-            make_splitter(read_structure(file).chain()).split()
+            splitter_for(read_structure(file).chain()).split()
         passes.append((time.process_time() - start) / len(files))
     ours = np.median(passes[1:])  # the first loads the networks
     print(f"Chainsaw {theirs * 1e3:.0f} ms, auto {ours * 1e3:.2f} ms: {theirs / ours:.0f} times")

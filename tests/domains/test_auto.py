@@ -11,10 +11,13 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from builders import helix
+from foldlens.base.tables import read_table
 from foldlens.domains.auto import affinity, boundaries
 from foldlens.domains.auto.grouping import Grouping
 from foldlens.domains.auto.networks import FOLDER
+from foldlens.domains.auto.parse import Parse
 from foldlens.domains.auto.splitter import AutoSplitter
+from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.scoring import score
 from foldlens.errors import FoldlensError
@@ -135,6 +138,31 @@ def test_a_peptide_can_be_taken_as_one_domain(size):
     assert AutoSplitter(Chain.from_trace(helix(size))).split(1).partition == Partition.whole(size)
 
 
+def test_a_boundary_near_a_linker_lies_at_the_linker(capsid, monkeypatch):
+    """The network is made to put the change of domain three residues early."""
+    chain = Chain.from_trace(np.vstack([beads(capsid, 2)[:70], coil(20, 0), beads(capsid, 2)[70:]]))
+    first = np.arange(140) < 67
+    together = np.where(first[:, None] == (np.arange(24) < 11), 1.0, -1.0)
+    monkeypatch.setattr(affinity, "logits", lambda *_: (together * 4, np.zeros(140)))
+    parse = Parse(chain, np.r_[0:70, 90:160], FOLDER)
+    assert np.flatnonzero(np.diff(parse.residues(parse.best)[0])).tolist() == [69]
+
+
+def test_confidence_is_nearer_the_iou_reached_than_the_networks_own_estimate(corpus):
+    table, errors = read_table(corpus / "chains.tsv", ("file",)), []
+    short = [row for row in table.rows if row["split"] == "val" and int(row["residues"]) < 300]
+    for row in short[::2]:
+        chain = read_structure(corpus / row["file"], literal=True).chain()
+        splitter = AutoSplitter(chain)
+        if splitter.parse and (estimate := splitter.parse.merit(splitter.parse.best)) < 0.8:
+            split = splitter.split()
+            iou = score(parse_chopping(row["chopping"], chain), split.partition).iou
+            errors.append((iou - split.confidence, iou - estimate))
+    assert len(errors) > 15
+    calibrated, raw = np.abs(np.mean(errors, axis=0))
+    assert calibrated < raw - 0.02
+
+
 def test_a_lone_helix_at_the_end_of_a_domain_is_no_domain_of_its_own(examples):
     alpha = read_structure(examples / "7CFN.cif.gz").chain("A")
     assert AutoSplitter(alpha).split().partition.count == 1
@@ -240,7 +268,7 @@ def test_the_best_path_matches_brute_force(seed):
 def test_the_card_belongs_to_the_shipped_networks():
     card = json.loads((FOLDER / "card.json").read_text())
     assert card["sha256"] == {
-        file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in FOLDER.glob("*.onnx")
+        file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in FOLDER.glob("*.[on]*")
     }
     counts = card["confusion"]["Number of domains"]["counts"]
     assert np.sum(counts) == card["figures"]["test"]["iou"]["all"]["chains"]

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from foldlens.analysis.answers import answers_for
-from foldlens.base.arrays import Indices
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.answer import Answer, Classifier, Status
 from foldlens.classify.schemes import SCHEMES, scheme_named
 from foldlens.domains.chopping import format_chopping, format_domain, parse_chopping
-from foldlens.domains.methods import DEFAULT_METHOD, make_splitter
+from foldlens.domains.methods import DEFAULT_METHOD, check_splittable, make_splitter
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split, Splitter
 from foldlens.errors import FoldlensError
@@ -83,8 +82,14 @@ class ChainAnalysis:
 
 
 def splitter_for(chain: Chain, method: str = DEFAULT_METHOD) -> Splitter:
-    """Set a parser to work on a chain."""
-    return make_splitter(chain, method)
+    """Set a parser to work on a chain. The default one has the library's help."""
+    if method != DEFAULT_METHOD:
+        return make_splitter(chain, method)
+    from foldlens.analysis.guide import guide_for  # ONNX Runtime is slow to import
+    from foldlens.analysis.guided_splitter import GuidedSplitter
+
+    check_splittable(chain)
+    return GuidedSplitter(guide_for(chain))
 
 
 def stored_split(chain: Chain) -> tuple[Split, str] | None:
@@ -139,26 +144,20 @@ def classify_split(
     is a chain of the same residues and shape, whose answers serve for this one.
     """
     partition = split.partition
+    if chain.problem and classifiers and partition.count:
+        raise FoldlensError(f"No class can be given for {chain.description}: {chain.problem}.")
+    found = [answers_for(twin or chain, partition, each, progress) for each in classifiers]
     domains = []
     for domain in range(partition.count):
-        progress(domain, partition.count)
         rows = partition.rows(domain)
         domains.append(
             Domain(
                 partition.name(domain),
                 format_domain(partition, chain, domain),
                 len(rows),
-                classify_rows(twin or chain, rows, classifiers) if classifiers else (),
+                tuple(answer for each in found for answer in each[domain].answers),
                 None if chain.plddt is None else float(chain.plddt[rows].mean()),
+                next((each[domain].fix for each in found if each[domain].fix), None),
             )
         )
     return ChainAnalysis(chain, split, method, tuple(domains))
-
-
-def classify_rows(
-    chain: Chain, rows: Indices, classifiers: Sequence[Classifier]
-) -> tuple[Answer, ...]:
-    """Every classifier's answers for one domain, with no regard to the others."""
-    if chain.problem:
-        raise FoldlensError(f"No class can be given for {chain.description}: {chain.problem}.")
-    return tuple(answer for each in classifiers for answer in answers_for(chain, rows, each))

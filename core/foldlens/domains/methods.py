@@ -13,8 +13,7 @@ METHODS = (DEFAULT_METHOD, "nml-dip")
 MAX_RESIDUES = 40_000
 
 
-def make_splitter(chain: "Chain", method: str = DEFAULT_METHOD) -> "Splitter":
-    """Set a parser to work on a chain."""
+def check_splittable(chain: "Chain") -> None:
     if chain.problem:
         raise FoldlensError(f"No domains can be found in {chain.description}: {chain.problem}.")
     if len(chain) > MAX_RESIDUES:
@@ -22,6 +21,11 @@ def make_splitter(chain: "Chain", method: str = DEFAULT_METHOD) -> "Splitter":
             f"With {len(chain):,} residues, {chain.description} is over the limit of "
             f"{MAX_RESIDUES:,}."
         )
+
+
+def make_splitter(chain: "Chain", method: str = DEFAULT_METHOD) -> "Splitter":
+    """Set a parser to work on a chain, with no help from the library."""
+    check_splittable(chain)
     if method == DEFAULT_METHOD:
         from foldlens.domains.auto.splitter import AutoSplitter
 

@@ -7,7 +7,6 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from foldlens.analysis.chain import classify_rows
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens_app.gui.inspect.views.sequence.lanes import SEQUENCE
@@ -19,7 +18,7 @@ def test_a_dragged_boundary_is_reclassified_and_a_later_k_can_be_undone(munc):
     munc.drag(135, 100)
     dragged = "0-99, 100-239_457-616, 240-456"
     assert munc.chopping == dragged
-    expected = classify_rows(munc.state.work.chain, np.arange(100), [load_classifier()])
+    expected = load_classifier().classify(munc.state.work.chain.take(np.arange(100)))
     assert munc.state.work.verdict(BUILT_IN, np.arange(100)).answers == expected
     munc.type_into(munc.panels.domains.count, "1")
     assert munc.state.partition.count == 1

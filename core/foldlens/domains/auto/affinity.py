@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from foldlens.base.arrays import Floats, Indices, shares, sigmoid, square_distances
 from foldlens.base.onnx import network
-from foldlens.domains.auto.networks import BLOCK, FOLDER
+from foldlens.domains.auto.networks import BLOCK
 from foldlens.domains.auto.pairs import Pairs, SparsePairs, nearby
 from foldlens.domains.auto.windows import nearness, windows
 
@@ -39,7 +40,7 @@ def block_means(values: Floats) -> Floats:
     return means if whole == len(values) else np.vstack([means, values[whole:].mean(0)])
 
 
-def measure(ca: Floats, weights: str, pae: Callable[[Indices], Floats] | None = None) -> Affinity:
+def measure(ca: Floats, weights: Path, pae: Callable[[Indices], Floats] | None = None) -> Affinity:
     """Read a chain whole or, if it is long, through overlapping windows in space.
 
     `pae` gives the predicted error among some of the residues.
@@ -60,14 +61,14 @@ def measure(ca: Floats, weights: str, pae: Callable[[Indices], Floats] | None = 
     )
 
 
-def logits(ca: Floats, weights: str) -> tuple[Floats, Floats]:
+def logits(ca: Floats, weights: Path) -> tuple[Floats, Floats]:
     """The network's own answer: [residues, blocks] for sharing a domain, and for a boundary."""
     rows = slice(len(ca))
     size = -(-len(ca) // BLOCK) * BLOCK
     inputs = {"ca": np.zeros((1, size, 3), np.float32), "present": np.zeros((1, size), np.float32)}
     inputs["ca"][0, rows] = ca - ca.mean(0)
     inputs["present"][0, rows] = 1
-    together, boundary, *_ = network(FOLDER / weights).run(None, inputs)
+    together, boundary, *_ = network(weights).run(None, inputs)
     return together[0, rows], boundary[0, rows]
 
 

@@ -46,7 +46,7 @@ class Grouping:
 
     def merit(self, labels: Indices) -> float:
         """The mean over residues of the expected IoU of their domain here with their true one."""
-        merit = sum(map(self._overlap, _domains(labels))) / float(self._sizes.sum())
+        merit = sum(map(self.overlap, _domains(labels))) / float(self._sizes.sum())
         return merit if labels.max() else float(merit**UNCUT_POWER)
 
     def best(self) -> Indices:
@@ -68,18 +68,18 @@ class Grouping:
     def neighbours(self, labels: Indices, domain: int, doubt: float) -> Iterator[Indices]:
         """Merges and a split of one domain, where the network leaves at least ``doubt``."""
         members = np.flatnonzero(labels == domain)
-        links = np.bincount(labels, self._pull(members)) / np.bincount(labels)
+        links = np.bincount(labels, self.pull(members)) / np.bincount(labels)
         for other in np.flatnonzero(links > doubt).tolist():
             if other != domain:
                 yield _merge(labels, min(domain, other), max(domain, other))
         if len(members) >= 8 and self._together[members][:, members].min() < 1 - 2 * doubt:
-            split = self._settle(_split(labels, self._weakest_cut(members)[1]))
+            split = self._settle(_split(labels, self.weakest_cut(members)[1]))
             if split.max() > labels.max() and self._scrap(split) is None:
                 yield split
 
     def coarser(self, labels: Indices) -> Indices:
         """Merge the two domains that belong together most, or else that touch most."""
-        reach = [self._pull(members) + self._touch(members) for members in _domains(labels)]
+        reach = [self.pull(members) + self._touch(members) for members in _domains(labels)]
         links = np.array(reach) @ shares(labels, self._sizes)
         np.fill_diagonal(links, -1)
         first, second = divmod(int(links.argmax()), len(links))
@@ -87,7 +87,7 @@ class Grouping:
 
     def finer(self, labels: Indices) -> Indices:
         """Split a domain at the weakest cut there is. Some domain must have four blocks."""
-        cuts = (self._weakest_cut(members) for members in _domains(labels) if len(members) >= 4)
+        cuts = (self.weakest_cut(members) for members in _domains(labels) if len(members) >= 4)
         split = _split(labels, min(cuts, key=lambda cut: cut[0])[1])
         settled = self._settle(split)
         sound = settled.max() == split.max() and np.bincount(settled).min() >= 4
@@ -105,7 +105,7 @@ class Grouping:
     def _settle(self, labels: Indices) -> Indices:
         """Move blocks to the domains that suit them."""
         for _ in range(4):
-            pulls = np.array([self._pull(members) for members in _domains(labels)])
+            pulls = np.array([self.pull(members) for members in _domains(labels)])
             drawn = pulls.max(0) > pulls[labels, np.arange(len(labels))] + RELUCTANCE
             if not drawn.any():
                 break
@@ -133,30 +133,34 @@ class Grouping:
 
     def _absorb(self, labels: Indices, members: Indices) -> Indices:
         scrap = int(labels[members[0]])
-        links = np.bincount(labels, self._pull(members)) / np.bincount(labels)
+        links = np.bincount(labels, self.pull(members)) / np.bincount(labels)
         links += np.bincount(labels, self._nearness[members].max(0))
         links[scrap] = -1
         return _merge(labels, int(links.argmax()), scrap)
 
     @_remembered
-    def _overlap(self, members: Indices) -> float:
+    def overlap(self, members: Indices) -> float:
         """A domain's part of the merit, in residues."""
         sizes = self._sizes[members]
-        shared = self._pull(members)[members] * (size := sizes.sum())
+        shared = self.pull(members)[members] * (size := sizes.sum())
         return float(shared / (size + self._expected_size[members] - shared + 1e-6) @ sizes)
 
     @_remembered
     def _touch(self, members: Indices) -> Floats:
         """Each block's mean nearness to these."""
-        return self._sizes[members] @ self._nearness[members] / self._sizes[members].sum()
+        return self._mean_row(self._nearness, members)
 
     @_remembered
-    def _pull(self, members: Indices) -> Floats:
+    def pull(self, members: Indices) -> Floats:
         """Each block's mean chance of being with these."""
-        return self._sizes[members] @ self._together[members] / self._sizes[members].sum()
+        return self._mean_row(self._together, members)
+
+    def _mean_row(self, pairs: Pairs, members: Indices) -> Floats:
+        mean: Floats = self._sizes[members] @ pairs[members] / self._sizes[members].sum()
+        return mean
 
     @_remembered
-    def _weakest_cut(self, members: Indices) -> tuple[float, Indices]:
+    def weakest_cut(self, members: Indices) -> tuple[float, Indices]:
         """The lowest normalised cut along the Fiedler vector, and the blocks on one side of it."""
         together, near = (each[members][:, members] for each in (self._together, self._nearness))
         graph = (together**3 + 1e-3) * (near + 0.02)

@@ -5,5 +5,5 @@ from foldlens_resources import ROOT
 FOLDER = ROOT / "models" / "parser"
 ORDER = "order.onnx"
 DOMAINS = "domains.onnx"
-HELD_OUT = "held-out.onnx"  # the domain network, without the chains that it is measured on
+CHOOSER = "chooser.npz"
 BLOCK = 6  # consecutive residues that the domain network treats as one node

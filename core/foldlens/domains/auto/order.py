@@ -1,10 +1,11 @@
 """Which residues belong to some domain, as against linkers, tails and disorder."""
 
+from pathlib import Path
+
 import numpy as np
 
 from foldlens.base.arrays import Floats, Indices, run_edges, sigmoid
 from foldlens.base.onnx import network
-from foldlens.domains.auto.networks import FOLDER, ORDER
 from foldlens.domains.auto.pairs import nearby
 
 # For each span in residues, a typical distance across it in Å.
@@ -13,6 +14,7 @@ SPANS = ((1, 3.8), (2, 6.0), (3, 7.5), (4, 9.0), (8, 15.0), (20, 24.0))
 SHELLS = ((7.0, 7.0), (10.0, 14.0), (14.0, 30.0), (20.0, 65.0))
 FEATURES = len(SPANS) + 2 * len(SHELLS) + 3
 THRESHOLD = 0.4
+LOW_PLDDT = ((30, 55), (0.0, 1.0))  # and the highest chance of order that each allows
 SHORTEST_GAP = 10  # residues
 SHORTEST_SEGMENT = 10
 
@@ -40,10 +42,12 @@ def order_features(ca: Floats, plddt: Floats | None) -> Floats:
     return features
 
 
-def chance_of_order(ca: Floats, plddt: Floats | None) -> Floats:
+def chance_of_order(ca: Floats, plddt: Floats | None, weights: Path) -> Floats:
     """For each residue, the probability that it lies in a domain."""
-    (logits,) = network(FOLDER / ORDER).run(None, {"features": order_features(ca, plddt)[None]})
-    return sigmoid(logits[0])
+    (logits,) = network(weights).run(None, {"features": order_features(ca, plddt)[None]})
+    chances = sigmoid(logits[0])
+    # Training held no compact fold with a very low pLDDT, which a failed prediction can be.
+    return chances if plddt is None else np.minimum(chances, np.interp(plddt, *LOW_PLDDT))
 
 
 def ordered_rows(chances: Floats, fewest: int) -> Indices:

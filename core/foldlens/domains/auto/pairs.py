@@ -29,7 +29,8 @@ class SparsePairs:
         return dense
 
     def __matmul__(self, weights: Floats) -> Floats:
-        return np.bincount(self._rows, self._values * weights[self._columns], len(self))
+        sums = np.bincount(self._rows, self._values * weights[self._columns], len(self))
+        return np.asarray(sums, np.float64)
 
 
 Pairs = Floats | SparsePairs
@@ -47,3 +48,13 @@ def nearby(points: Floats, reach: float) -> Iterator[tuple[slice, Indices, Float
         centre = (low + high).T / 2 if step == _FEWEST_ROWS else 0
         squares = square_distances(run.T - centre, points[others] - centre)
         yield slice(start, start + step), others, squares
+
+
+def close_pairs(points: Floats, reach: float) -> tuple[Indices, Indices]:
+    """Every two points within reach, both ways round and each with itself, sorted by the first."""
+    firsts, seconds = [], []
+    for run, others, squares in nearby((points - points.mean(0)).astype(np.float32), reach):
+        rows, columns = np.divmod(np.flatnonzero(squares <= reach**2), len(others))
+        firsts.append(rows + run.start)
+        seconds.append(others[columns])
+    return np.concatenate(firsts), np.concatenate(seconds)

@@ -1,5 +1,7 @@
 """The domain network's reading of some of a chain's residues, and the partitions it supports."""
 
+from pathlib import Path
+
 import numpy as np
 
 from foldlens.base.arrays import Floats, Indices
@@ -11,20 +13,21 @@ from foldlens.structure.chain import Chain
 
 FAINT_DOUBT = 0.01  # enough to be offered as an alternative
 GAP_BONUS = 12.0  # logits: a boundary near a linker belongs at the linker
+INSISTENCE = 0.25  # keeps a cut that the network does not believe in from withering
 
 
 class Parse:
     """Labellings here give each block a domain; `residues` carries one over to the residues."""
 
-    def __init__(self, chain: Chain, rows: Indices, weights: str) -> None:
+    def __init__(self, chain: Chain, rows: Indices, weights: Path) -> None:
         self.rows = rows
         pae = chain.pae
         errors = None if pae is None else lambda some: pae[np.ix_(rows[some], rows[some])]
         evidence = affinity.measure(chain.ca[rows], weights, errors)
         self._suitability = evidence.suitability
         self._boundary = evidence.boundary + GAP_BONUS * (np.diff(rows, prepend=0) > 1)
-        sizes = affinity.block_sizes(len(rows))
-        self._grouping = Grouping(evidence.together, sizes, evidence.nearness)
+        self._sizes = affinity.block_sizes(len(rows))
+        self._grouping = Grouping(evidence.together, self._sizes, evidence.nearness)
         self.best = self._grouping.best()
         self._by_count = {int(self.best.max()) + 1: self.best}
 
@@ -64,3 +67,35 @@ class Parse:
             if np.bincount(refined, minlength=labels.max() + 1).min() >= SMALLEST_DOMAIN // 2:
                 domains = refined
         return domains, suitability[residues, domains] / np.maximum(suitability.sum(1), 1)
+
+    def overlap(self, rows: Indices) -> float:
+        """The IoU that some rows of the chain can expect with their true domain."""
+        members = self._blocks(rows)
+        size = float(self._sizes[members].sum())
+        return self._grouping.overlap(members) / size if size else 0.0
+
+    def link(self, rows: Indices, others: Indices) -> float:
+        """The chance that one of `rows` and one of `others` share a domain."""
+        ours, theirs = self._blocks(rows), self._blocks(others)
+        return float(self._grouping.pull(ours)[theirs].mean()) if len(ours) * len(theirs) else 0.0
+
+    def halves(self, rows: Indices) -> tuple[Indices, Indices] | None:
+        """Some rows of the chain, cut at their weakest place."""
+        members = self._blocks(rows)
+        if len(members) * BLOCK < 2 * SMALLEST_DOMAIN:
+            return None
+        leaving = self._grouping.weakest_cut(members)[1]
+        sides = np.setdiff1d(members, leaving), np.sort(leaving)
+        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        blocks = places // BLOCK
+        suits = [self._grouping.pull(s)[blocks] + INSISTENCE * np.isin(blocks, s) for s in sides]
+        second = segment(np.column_stack(suits), self._boundary[places]) == 1
+        if min(second.sum(), (~second).sum()) < SMALLEST_DOMAIN:
+            return None
+        return rows[~second], rows[second]
+
+    def _blocks(self, rows: Indices) -> Indices:
+        """The blocks of which these rows of the chain are at least half."""
+        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        held = np.bincount(places[self.rows[places] == rows] // BLOCK, minlength=len(self._sizes))
+        return np.flatnonzero(2 * held >= self._sizes)

@@ -1,12 +1,20 @@
 """The learned parser: set disorder aside, ask the network, and search for the best partition."""
 
+from pathlib import Path
+
 import numpy as np
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.auto.grouping import SMALLEST_DOMAIN
-from foldlens.domains.auto.networks import DOMAINS
+from foldlens.domains.auto.networks import DOMAINS, FOLDER, ORDER
 from foldlens.domains.auto.order import chance_of_order, ordered_rows
 from foldlens.domains.auto.parse import Parse
+from foldlens.domains.auto.tidying import (
+    SMALLEST_PIECE,
+    can_stand_alone,
+    is_folded,
+    touching_parts,
+)
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
@@ -18,16 +26,17 @@ CALIBRATION = ((0.0, 0.4, 0.55, 0.71, 0.89, 1.0), (0.0, 0.42, 0.66, 0.79, 0.925,
 
 
 class AutoSplitter:
-    """Splits one chain. The networks run once; every k after the first reuses their output.
+    """Splits one chain by the networks alone. They run once, and every k reuses their output.
 
-    ``weights`` names the domain network's file, among the shipped ones or by an absolute path.
+    ``weights`` is the folder that holds them.
     """
 
-    def __init__(self, chain: Chain, weights: str = DOMAINS) -> None:
+    def __init__(self, chain: Chain, weights: Path = FOLDER) -> None:
         self._chain = chain
         self._weights = weights
-        self._order = chance_of_order(chain.ca, chain.plddt)
-        self._ordered = ordered_rows(self._order, SMALLEST_DOMAIN)
+        self.order = chance_of_order(chain.ca, chain.plddt, weights / ORDER)
+        """For each residue, the probability that it lies in a domain."""
+        self._ordered = ordered_rows(self.order, SMALLEST_DOMAIN)
         self._parses: dict[int, Parse] = {}
 
     def split(self, k: int | None = None) -> Split:
@@ -42,41 +51,68 @@ class AutoSplitter:
                 f"{k} domains: each needs {SMALLEST_DOMAIN} residues."
             )
         parse = self._parse(k)
-        return self._finish(parse, parse.with_count(k))
+        return self._finish(parse, parse.with_count(k), forced=True)
 
     def alternatives(self) -> list[Split]:
         """The automatic split and its closest rivals, in order of expected IoU."""
-        if not len(self._ordered):
+        if self.parse is None:
             return [self._automatic()]
-        parse = self._parse(1)
-        splits = (self._finish(parse, labels) for labels in parse.ranked(ALTERNATIVES))
+        splits = (self._finish(self.parse, labels) for labels in self.parse.ranked(ALTERNATIVES))
         return list({split.partition: split for split in splits}.values())
 
+    @property
+    def parse(self) -> Parse | None:
+        """The domain network's reading of the ordered residues, if there are any."""
+        return self._parse(1) if len(self._ordered) else None
+
     def _automatic(self) -> Split:
-        if not len(self._ordered):
-            sureness = 1 - self._order.astype(np.float64)
-            nothing = Partition(np.full(len(self._chain), UNASSIGNED))
-            return Split(nothing, float(sureness.mean()), sureness)
-        parse = self._parse(1)
-        return self._finish(parse, parse.best)
+        return self._finish(self.parse, self.parse.best) if self.parse else self._nothing()
+
+    def _nothing(self) -> Split:
+        sureness = 1 - self.order.astype(np.float64)
+        nothing = Partition(np.full(len(self._chain), UNASSIGNED))
+        return Split(nothing, float(sureness.mean()), sureness)
 
     def _parse(self, k: int) -> Parse:
         """A parse of the ordered residues or, if they are too few for k domains, of them all."""
         enough = len(self._ordered) >= k * SMALLEST_DOMAIN
         rows = self._ordered if enough else np.arange(len(self._chain))
         if len(rows) not in self._parses:
-            self._parses[len(rows)] = Parse(self._chain, rows, self._weights)
+            self._parses[len(rows)] = Parse(self._chain, rows, self._weights / DOMAINS)
         return self._parses[len(rows)]
 
-    def _finish(self, parse: Parse, labels: Indices) -> Split:
+    def _finish(self, parse: Parse, labels: Indices, forced: bool = False) -> Split:
         domains, membership = parse.residues(labels)
-        order = self._order[parse.rows]
+        order = self.order[parse.rows]
         domain_of = np.full(len(self._chain), UNASSIGNED)
-        domain_of[parse.rows] = domains
-        sureness = 1 - self._order.astype(np.float64)
-        sureness[parse.rows] = order * membership
-        expected = parse.merit(labels) * _expected_overlap(order, self._order)
-        return Split(Partition(domain_of), float(np.interp(expected, *CALIBRATION)), sureness)
+        for domain in range(domains.max() + 1):
+            for rows in self._sound_parts(parse.rows[domains == domain], forced):
+                domain_of[rows] = rows[0]
+        if domain_of.max() == UNASSIGNED:
+            return self._nothing()
+        sureness = 1 - self.order.astype(np.float64)
+        kept = domain_of[parse.rows] != UNASSIGNED
+        sureness[parse.rows[kept]] = (order * membership)[kept]
+        expected = parse.merit(labels) * _expected_overlap(order, self.order)
+        return Split(Partition(domain_of), calibrated(expected), sureness)
+
+    def _sound_parts(self, rows: Indices, forced: bool) -> list[Indices]:
+        """The domains in what the network takes for one. A forced one only loses distant scraps."""
+        ca = self._chain.ca
+        largest, *others = touching_parts(rows, ca)
+        if forced and len(largest) < SMALLEST_DOMAIN:
+            return [rows]
+        if forced:
+            kept = [largest, *(part for part in others if len(part) >= SMALLEST_PIECE)]
+            return [np.sort(np.concatenate(kept))]
+        parts = [part for part in others if can_stand_alone(part, ca)]
+        # In a crystal, a lone helix is there because it packs on other chains. CATH counts it.
+        return [largest, *parts] if self._chain.plddt is None or is_folded(largest, ca) else parts
+
+
+def calibrated(expected: float) -> float:
+    """The IoU that splits reach when the networks expect this."""
+    return float(np.interp(expected, *CALIBRATION))
 
 
 def _expected_overlap(assigned: Floats, everywhere: Floats) -> float:

@@ -8,44 +8,63 @@ from pathlib import Path
 
 import torch
 
-from foldlens.base.output import write_file
-from foldlens.domains.auto.networks import DOMAINS, HELD_OUT, ORDER
+from foldlens.base.output import make_folder, write_file
+from foldlens.domains.auto.networks import CHOOSER, DOMAINS, FOLDER, ORDER
 from foldlens.errors import FoldlensError
 from foldlens.training.parser.card import make_card
-from foldlens.training.parser.corpus import group_of, rarity, read_labelled
+from foldlens.training.parser.corpus import Labelled, group_of, rarity, read_labelled
 from foldlens.training.parser.export import export_domains, export_order
-from foldlens.training.parser.fit_domains import fit_domains
+from foldlens.training.parser.fit_chooser import fit_chooser
+from foldlens.training.parser.fit_domains import adapt_domains, fit_domains
 from foldlens.training.parser.fit_order import fit_order
+from foldlens.training.parser.lessons import chooser_lessons
+from foldlens.training.parser.predicted import read_predicted
 
-DOMAIN_STEPS = 14000
-ORDER_STEPS = 1500
+DOMAIN_STEPS, ADAPTING_STEPS, ORDER_STEPS = 14000, 1500, 3000
+TWIN = "held-out"  # a folder of networks that never saw the superfamilies they are measured on
 
 
-def _domains(name: str, splits: tuple[str, ...], args: argparse.Namespace) -> None:
+def _networks(is_twin: bool, args: argparse.Namespace) -> None:
+    make_folder(folder := args.out / TWIN if is_twin else args.out)
+    splits = ("train",) if is_twin else ("train", "val", "test")
     chains = read_labelled(args.corpus / "chains.tsv", "chopping", *splits)
-    weights = rarity(chains, args.corpus / "cath.tsv")
-    path = args.out / name
-    network = fit_domains(chains, weights, args.steps or DOMAIN_STEPS, path.with_suffix(".pt"))
-    export_domains(network, path)
+    weights, models = rarity(chains, args.corpus / "cath.tsv"), _models(args.corpus, is_twin)
+    network = fit_domains(chains, weights, args.steps or DOMAIN_STEPS, folder / "crystals.pt")
+    steps = args.steps or ADAPTING_STEPS
+    network = adapt_domains(network, chains, weights, models, steps, folder / "adapted.pt")
+    export_domains(network, folder / DOMAINS)
+    if is_twin:
+        _order(True, args)
 
 
-def _order(args: argparse.Namespace) -> None:
-    models = read_labelled(args.corpus / "alphafold.tsv", "in_domain", "train")
+def _order(is_twin: bool, args: argparse.Namespace) -> None:
     chains = read_labelled(args.corpus / "chains.tsv", "chopping", "train")
     distinct = list({group_of(chain.row): chain for chain in chains}.values())
-    export_order(fit_order(models, distinct, args.steps or ORDER_STEPS), args.out / ORDER)
+    network = fit_order(_models(args.corpus, is_twin), distinct, args.steps or ORDER_STEPS)
+    export_order(network, (args.out / TWIN if is_twin else args.out) / ORDER)
+
+
+def _models(corpus: Path, is_twin: bool) -> list[Labelled]:
+    models = read_predicted(corpus, "train")
+    return [each for each in models if not (is_twin and each.row["scored_superfamily"] == "1")]
+
+
+def _chooser(args: argparse.Namespace) -> None:
+    fit_chooser(chooser_lessons(args.corpus, args.out / TWIN, args.out), args.out / CHOOSER)
+    write_file(args.out / TWIN / CHOOSER, (args.out / CHOOSER).read_bytes())
 
 
 def _card(args: argparse.Namespace) -> None:
-    steps = {"held-out": DOMAIN_STEPS, "domains": DOMAIN_STEPS, "order": ORDER_STEPS}
-    write_file(args.out / "card.json", json.dumps(make_card(args.corpus, steps), indent=1) + "\n")
+    card = make_card(args.corpus, args.out / TWIN, FOLDER)
+    write_file(args.out / "card.json", json.dumps(card, indent=1) + "\n")
 
 
 def main() -> None:
     stages: dict[str, Callable[[argparse.Namespace], None]] = {
-        "held-out": partial(_domains, HELD_OUT, ("train",)),
-        "domains": partial(_domains, DOMAINS, ("train", "val", "test")),
-        "order": _order,
+        TWIN: partial(_networks, True),
+        "domains": partial(_networks, False),
+        "order": partial(_order, False),
+        "chooser": _chooser,
         "card": _card,
     }
     parser = argparse.ArgumentParser("python -m foldlens.training.parser", description=__doc__)
@@ -54,10 +73,10 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="the folder to write to")
     parser.add_argument("--steps", type=int, help="default: as for the shipped model")
     args = parser.parse_args()
-    args.out.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     try:
+        make_folder(args.out)
         stages[args.stage](args)
     except FoldlensError as error:
         parser.exit(1, f"{error}\n")

@@ -8,56 +8,90 @@ from typing import Any
 
 import numpy as np
 
-from foldlens.domains.auto.networks import DOMAINS, FOLDER, HELD_OUT, ORDER
+from foldlens.analysis.guide import Guide
+from foldlens.analysis.guided_splitter import GuidedSplitter
+from foldlens.base.tables import read_table
+from foldlens.classify.builtin.classifier import builtin_classifier
+from foldlens.classify.schemes import SCHEMES
+from foldlens.domains.auto.networks import CHOOSER, DOMAINS, ORDER
 from foldlens.domains.auto.splitter import AutoSplitter
 from foldlens.domains.partition import Partition
 from foldlens.domains.scoring import MEASURES, Estimate, Score, estimate, score, summarise
+from foldlens.training.hiding import Hiding
 from foldlens.training.parser.corpus import Labelled, read_labelled
+from foldlens.training.parser.end_to_end import known_superfamily_figures, predicted_figures
 
 FORMAT_VERSION = 1
+STAGES = ("held-out", "domains", "order", "chooser", "card")
 NOISE = 0.3  # Å, the standard deviation of each coordinate
 CONFIDENCE_BANDS = (0.0, 0.8, 0.85, 0.9, 0.95)
 COUNTS = ("0", "1", "2", "3", "4", "5+")
 CREDIT = (
     "Coordinates: the wwPDB's depositors (CC0) and AlphaFold DB (CC BY 4.0). Domains: the CATH "
-    "team (CC BY 4.0), and ECOD as tabulated by Merizo's authors. The split by superfamily "
-    "follows Chainsaw's authors."
+    "team (CC BY 4.0), the TED team (Lau et al., 2024) and the ECOD team (Schaeffer et al., 2023; "
+    "in-domain masks as tabulated by Merizo's authors). The split by superfamily follows "
+    "Chainsaw's authors."
 )
 
 
-def make_card(corpus: Path, steps: Mapping[str, int]) -> dict[str, Any]:
-    val, _ = _chain_figures(read_labelled(corpus / "chains.tsv", "chopping", "val"))
-    test, scores = _chain_figures(read_labelled(corpus / "chains.tsv", "chopping", "test"))
+def make_card(corpus: Path, twin: Path, weights: Path) -> dict[str, Any]:
+    """Measure the networks in `weights` on predictions, and their `twin` on crystals."""
+    classifier = builtin_classifier()
+    hiding, table = Hiding(classifier), corpus / "chains.tsv"
+    test, scores = _chain_figures(read_labelled(table, "chopping", "test"), twin, hiding)
+    held_out = [
+        int(row["group"])
+        for scheme in SCHEMES
+        for row in read_table(corpus / f"{scheme.key}.tsv", ("group", "split")).rows
+        if row["split"] == "test"
+    ]
+    test_entries = np.isin(classifier.library.groups, held_out)
     models = read_labelled(corpus / "alphafold.tsv", "in_domain", "test")
+    return describe(
+        weights,
+        {
+            "test": test,
+            "known superfamilies": known_superfamily_figures(corpus, twin, hiding, test_entries),
+            "predictions": predicted_figures(corpus, "test", weights, hiding),
+            "assigned residues": _model_figures(models, weights),
+        },
+        scores,
+    )
+
+
+def describe(weights: Path, figures: Mapping[str, Any], scores: Sequence[Score]) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "name": "Auto",
         "description": "Test chains, split by a twin of the parser that saw none of their "
         "superfamilies.",
         "sha256": {
-            name: hashlib.sha256((FOLDER / name).read_bytes()).hexdigest()
-            for name in (DOMAINS, HELD_OUT, ORDER)
+            name: hashlib.sha256((weights / name).read_bytes()).hexdigest()
+            for name in (DOMAINS, ORDER, CHOOSER)
         },
-        "data": f"The domain network in use ({DOMAINS}) learned from all of chains.tsv (CATH "
-        f"domains). The val and test figures belong to its twin ({HELD_OUT}), made by the same "
-        "recipe from the train rows alone, and so hold for superfamilies it has never seen. The "
-        "order network learned from the train rows of chains.tsv and of alphafold.tsv (residues "
-        "in ECOD domains).",
+        "data": "The domain network learned from all of chains.tsv (CATH's domains) and the train "
+        "rows of predicted.tsv (TED's and ECOD's), and the order network from the train rows of "
+        "both. The figures for crystals belong to twins of the two that learned from no chain or "
+        "model with a val or test superfamily. The chooser learned from val and train chains and "
+        "train models. For every figure the test domains' groups are hidden from the library.",
         "credit": CREDIT,
-        "recipe": [
-            f"python -m foldlens.training.parser {stage} CORPUS OUT --steps {count}"
-            for stage, count in steps.items()
-        ],
-        "figures": {"val": val, "test": test, "AlphaFold test": _model_figures(models)},
+        "recipe": [f"python -m foldlens.training.parser {stage} CORPUS OUT" for stage in STAGES],
+        "figures": figures,
         "confusion": {"Number of domains": {"labels": COUNTS, "counts": _confusion(scores)}},
     }
 
 
-def _chain_figures(chains: Sequence[Labelled]) -> tuple[dict[str, Any], list[Score]]:
+def _chain_figures(
+    chains: Sequence[Labelled], twin: Path, hiding: Hiding
+) -> tuple[dict[str, Any], list[Score]]:
     random = np.random.default_rng(0)
-    scores, given_k, best_alternative, confidences, changed = [], [], [], [], []
+    scores, unguided, given_k, best_alternative, confidences, changed = [], [], [], [], [], []
     for chain in chains:
-        splitter = AutoSplitter(chain.chain(), HELD_OUT)
+        domains = map(chain.truth.rows, range(chain.truth.count))
+        hidden = hiding.of_crystal(chain.row["file"], chain.row["chain"])
+        hidden |= hiding.relatives(chain.chain(), domains, hiding.predicted)
+        splitter = GuidedSplitter(guide := Guide(chain.chain(), twin, hidden=hidden))
+        unguided.append(score(chain.truth, guide.parser.split().partition))
         split = splitter.split()
         scores.append(score(chain.truth, split.partition))
         confidences.append(split.confidence)
@@ -66,7 +100,7 @@ def _chain_figures(chains: Sequence[Labelled]) -> tuple[dict[str, Any], list[Sco
         if chain.truth.count > 1:
             given_k.append(score(chain.truth, splitter.split(chain.truth.count).partition).iou)
         shaken = chain._replace(ca=random.normal(chain.ca, NOISE)).chain()
-        found = AutoSplitter(shaken, HELD_OUT).split().partition
+        found = GuidedSplitter(Guide(shaken, twin, hidden=hidden)).split().partition
         changed.append(found.count != split.partition.count)
 
     figures: dict[str, Any] = {
@@ -74,9 +108,10 @@ def _chain_figures(chains: Sequence[Labelled]) -> tuple[dict[str, Any], list[Sco
         for measure in MEASURES
     }
     figures["iou, multi, given k"] = _rounded(estimate(given_k))
-    figures["iou, best alternative"] = {
-        name: _rounded(each) for name, each in summarise(best_alternative).items()
-    }
+    for title, others in (("best alternative", best_alternative), ("first pass", unguided)):
+        figures[f"iou, {title}"] = {
+            name: _rounded(each) for name, each in summarise(others).items()
+        }
     figures[f"k changes under {NOISE} A of noise"] = _rounded(estimate(changed))
     figures["confidence"] = _calibration(np.array(confidences), np.array([s.iou for s in scores]))
     return figures, scores
@@ -98,13 +133,13 @@ def _calibration(confidence: np.ndarray, iou: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _model_figures(models: Sequence[Labelled]) -> dict[str, Any]:
-    """The IoU of all assigned residues with all those truly in domains."""
+def _model_figures(models: Sequence[Labelled], weights: Path) -> dict[str, Any]:
+    """The IoU of the residues that the first pass assigns with all those in ECOD's domains."""
     with_plddt: list[float] = []
     without: list[float] = []
     for model in models:
         for figures, plddt in ((with_plddt, model.plddt), (without, None)):
-            found = AutoSplitter(replace(model.chain(), plddt=plddt)).split().partition
+            found = AutoSplitter(replace(model.chain(), plddt=plddt), weights).split().partition
             figures.append(score(model.truth, Partition(np.minimum(found.domain_of, 0))).iou)
     return {
         "iou with pLDDT": _rounded(estimate(with_plddt)),

@@ -20,13 +20,14 @@ from foldlens.structure.reading import read_structure
 class Labelled(NamedTuple):
     row: Row
     ca: Floats
+    sequence: str
     plddt: Floats | None
     truth: Partition
     ordered: Floats | None = None
     """Where `truth` lists only some domains: 1 for a residue in any, 0 in none, NaN if unsure."""
 
     def chain(self) -> Chain:
-        return replace(Chain.from_trace(self.ca), plddt=self.plddt)
+        return replace(Chain.from_trace(self.ca, self.sequence), plddt=self.plddt)
 
 
 def read_labelled(path: Path, column: str, *splits: str) -> list[Labelled]:
@@ -35,8 +36,14 @@ def read_labelled(path: Path, column: str, *splits: str) -> list[Labelled]:
     chains = []
     for row in table.rows:
         if row["split"] in splits:
-            chain = read_structure(table.locate(row["file"])).chain(row["chain"] or None)
-            chains.append(Labelled(row, chain.ca, chain.plddt, parse_chopping(row[column], chain)))
+            chain = read_structure(table.locate(row["file"]), literal=True).chain(
+                row["chain"] or None
+            )
+            chains.append(
+                Labelled(
+                    row, chain.ca, chain.sequence, chain.plddt, parse_chopping(row[column], chain)
+                )
+            )
     if not chains:
         raise FoldlensError(f"{path} has no row whose split is {' or '.join(splits)}.")
     return chains

@@ -34,11 +34,11 @@ def read_predicted(corpus: Path, *splits: str) -> list[Labelled]:
     models = []
     for row in read_table(corpus / "predicted.tsv", ("file", "ted", "ecod", "split")).rows:
         if row["split"] in splits:
-            chain = read_structure(corpus / row["file"]).chain()
+            chain = read_structure(corpus / row["file"], literal=True).chain()
             ted = _domains(row["ted"].split(",") if row["ted"] else listed[row["file"]], chain)
             ecod = _domains(row["ecod"].split(","), chain)
             truth, ordered = reconcile(chain, ted, ecod, ted_is_whole=bool(row["ted"]))
-            models.append(Labelled(row, chain.ca, chain.plddt, truth, ordered))
+            models.append(Labelled(row, chain.ca, chain.sequence, chain.plddt, truth, ordered))
     return models
 
 
