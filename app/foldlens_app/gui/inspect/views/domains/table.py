@@ -32,6 +32,8 @@ Role = Qt.ItemDataRole
 
 NAME, CALL, PROBABILITY, RESIDUES = range(4)
 _ROOT = QModelIndex()
+_FIXED = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemNeverHasChildren
+_RENAMABLE = _FIXED | Qt.ItemFlag.ItemIsEditable
 _SWATCH_REACH = 22  # pixels
 
 
@@ -57,8 +59,7 @@ class _Lines(QAbstractTableModel):
         return titles[section] if role == Role.DisplayRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        flags = super().flags(index)
-        return flags | Qt.ItemFlag.ItemIsEditable if index.column() == NAME else flags
+        return _RENAMABLE if index.column() == NAME else _FIXED
 
     def setData(self, index: Index, value: Any, role: int = 0) -> bool:
         work, domain = self.lines[index.row()]

@@ -24,6 +24,7 @@ from foldlens_app.gui.inspect.views.structure import scene_parts
 from foldlens_app.gui.inspect.views.structure.picks import Picks
 from foldlens_app.gui.inspect.views.structure.web_viewer import WebViewer
 
+_LAG_MS = 10  # so that the other views are painted first, and input is heard in between
 _GREY_AFTER_MS = 300
 _PICTURE_WIDTH = 700  # in the screen's pixels, which sets the size of the key's text
 
@@ -40,7 +41,7 @@ class StructurePanel(QFrame):
         self._sent: dict[str, Any] = {}
         self._sent_texts: set[str] = set()
         self._tagged: list[int] = []
-        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._soon.timeout.connect(self._update)
         # The parser gets a moment, so that a cartoon need not be built in grey first.
         self._patience = QTimer(self, singleShot=True, interval=_GREY_AFTER_MS)
@@ -152,7 +153,8 @@ class StructurePanel(QFrame):
         self._sent.pop("framing", None)
 
     def _redraw(self) -> None:
-        self._soon.start()
+        if not self._soon.isActive():
+            self._soon.start()
 
     def _hover(self) -> None:
         if not self._soon.isActive():
