@@ -57,11 +57,31 @@ def test_a_users_model_says_none_of_these():
     assert words(stranger).headline == "None of these"
 
 
+def test_half_a_domain_says_so_and_what_the_whole_is():
+    half = answer(CATH, "2.10.60.10", 1, Status.HALF_A_DOMAIN)
+    said = words(half, answer(SCOPE, "g.7.1.1", 3, together_with=("D2",)))
+    assert (said.headline, said.sentence) == ("Looks like half a domain", "With D2: Name g.7.1.")
+
+
 def test_merged_lobes_are_called_what_scope_calls_them():
     cath, scope = answer(CATH, "1.10.510.10", 1, Status.TWO_DOMAINS), answer(SCOPE, "d.144.1.7", 3)
     said = words(cath, scope, fix=Partition.whole(99))
     assert (said.headline, "new" in said.sentence) == ("Name d.144.1", False)
     assert words(replace(scope, together_with=("D4",))).headline == "with D4: Name d.144.1"
+
+
+def test_a_miscut_protease_is_named_and_mended(user, examples):
+    user.open(examples / "4ZHL.cif.gz")
+    state, panel = user.state, user.panels.classes
+    panel.tabs.setCurrentIndex(1)
+    assert panel.headline.text().startswith("with D2: Trypsin-like")
+    state.edit("Merge", lambda now: Partition.whole(len(now)))
+    user.wait()
+    assert (panel.headline.text()[:12], panel.fix.isVisible()) == ("Trypsin-like", False)
+    panel.tabs.setCurrentIndex(0)
+    assert (panel.headline.text()[:12], "new" in panel.sentence.text()) == ("Trypsin-like", False)
+    user.click(panel.fix)
+    assert (state.settled.count, panel.fix.isVisible()) == (2, False)
 
 
 def test_the_fix_is_one_click_and_never_undoes_a_later_edit(munc):

@@ -13,6 +13,8 @@ from PySide6.QtWidgets import QComboBox, QDialog, QSplitter, QWidget
 from foldlens.base.output import write_file
 from foldlens.base.text import one_line
 from foldlens.classify.models import BUILT_IN, PAPER
+from foldlens.classify.names import familiar_name
+from foldlens.classify.schemes import scheme_named
 from foldlens.classify.scores import Confusion, confusion_table
 from foldlens.errors import FoldlensError
 from foldlens_app.gui.common import widgets
@@ -115,6 +117,12 @@ def _saved_pages(path: Path) -> list[Page]:
     return _pages(path, path.stem, read_model(path).card)
 
 
+def _names(title: str, labels: list[str]) -> tuple[str, ...]:
+    """A shipped card's titles start with their scheme."""
+    scheme = scheme_named(title.split()[0])
+    return tuple(familiar_name(scheme.name, label) for label in labels) if scheme else ()
+
+
 def _pages(model: str | Path, name: str, content: Mapping[str, Any]) -> list[Page]:
     return [
         Page(
@@ -122,7 +130,7 @@ def _pages(model: str | Path, name: str, content: Mapping[str, Any]) -> list[Pag
             f"{name}: {title}",
             str(content.get("description", "")),
             Confusion(tuple(entry["labels"]), np.array(entry["counts"])),
-            tuple(entry.get("names", ())),
+            _names(title, entry["labels"]),
         )
         for title, entry in content["confusion"].items()
     ]

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from foldlens.analysis.chain import Domain
 from foldlens.classify.models import BUILT_IN, PAPER, load_classifier
+from foldlens.classify.schemes import SCHEMES
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens_app.gui.common.jobs import Job
 from foldlens_app.gui.common.settings import settings
@@ -36,7 +36,8 @@ class Models(QObject):
         if not verdicts or verdicts.decision.split.partition != state.settled:
             return None
         domain = verdicts.by_rows.get(rows.tobytes())
-        if not isinstance(domain, Domain) or domain.fix is None:
+        # The recut follows the first scheme's conventions, and would be a riddle beside another's.
+        if domain is None or domain.fix is None or state.source[1] != SCHEMES[0].name:
             return None
         heirs = np.setdiff1d(domain.fix.domain_of[rows], [UNASSIGNED])
         if len(heirs) > 1:

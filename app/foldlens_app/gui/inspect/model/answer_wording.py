@@ -18,6 +18,7 @@ _REASONS = {
     Status.TWO_DOMAINS: "Its parts match known domains better than the whole does.",
     Status.HALF_A_DOMAIN: "It matches a known domain better when more is added to it.",
 }
+_OTHER_CUTS = {Status.TWO_DOMAINS: "cuts it in two", Status.HALF_A_DOMAIN: "takes it for a part"}
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,19 @@ def in_words(domain: Domain, answer: Answer) -> Words:
     """One of a domain's answers. The first scheme's gives way to another that can say more."""
     lead = domain.lead if answer.scheme == SCHEMES[0].name else None
     if lead and lead is not answer and lead.status is Status.CALLED:
+        if answer.status is Status.HALF_A_DOMAIN and lead.together_with and lead.call:
+            whole = f"With {', '.join(lead.together_with)}: {class_name(lead.call)}."
+            return Words(answer.status.capitalize(), whole)
         why = f"stops at “{class_name(answer.call)}”" if answer.call else "has no call"
-        why = "cuts it differently" if domain.fix is not None else why
+        why = _OTHER_CUTS.get(answer.status, why)
         return _call(lead, f"{answer.scheme} {why}.")
     reason = answer.problem or _REASONS.get(answer.status, "")
     if reason and not _reaches_fold(answer):
         return Words(answer.status.capitalize() or "Not classified", reason)
     if answer.call is not None:
-        return _call(answer, reason or _why_no_deeper(answer))
+        return _call(
+            answer, f"{answer.status.capitalize()}. {reason}" if reason else _why_no_deeper(answer)
+        )
     leader = next(iter(answer.levels[0].classes), None)
     guess = (
         f" The likeliest is {class_name(leader)}, at {percent(leader.probability)}."

@@ -52,6 +52,7 @@ class ClassPanel(QFrame):
         self.headline = PlainLabel(role="call", wrap=True, squeeze=True)
         self.official = PlainLabel(role="muted", wrap=True, squeeze=True)
         self.fix = button("", models.apply_fix, "Undo takes it back")
+        self.fix.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # it vanishes once it is clicked
         self.sentence = PlainLabel(wrap=True, squeeze=True)
         self.meaning = PlainLabel(role="note", wrap=True, squeeze=True)
         for label in (self.headline, self.official, self.sentence):
