@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -14,6 +14,7 @@ from foldlens.base.progress import Progress, no_progress
 from foldlens.batch.domain_inputs import encodable_domains, gather_inputs
 from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.indexing import IndexReport, Runner, index_items, library_of
+from foldlens.batch.journal import journal_beside
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.inputs.items import Item
 from foldlens.search.clustering import DEFAULT_THRESHOLD, check_threshold, cluster
@@ -48,12 +49,10 @@ def build_library(
 ) -> IndexReport:
     """Write a library of the domains in files, folders, archives and tables, or extend one."""
     path, settings = Path(library), Settings(method=WHOLE if whole else None)
-    journal = path.with_name(f"{path.name}.resume")
-    run = _runner(jobs, journal, progress)
-    report = index_items(path, *gather_inputs(_texts(paths)), settings, run, overwrite, progress)
-    with suppress(OSError):
-        journal.unlink()
-    return report
+    inputs = gather_inputs(_texts(paths))
+    with journal_beside(path) as journal:
+        run = _runner(jobs, journal, progress)
+        return index_items(path, *inputs, settings, run, overwrite, progress)
 
 
 def find_similar(

@@ -3,13 +3,12 @@
 import argparse
 from collections.abc import Iterable, Iterator
 
-from foldlens.analysis.chain import WHOLE
 from foldlens.base.tables import format_row
 from foldlens.base.text import counted
 from foldlens.batch.work import Settings
 from foldlens.export.reports import ChainReport, classify_columns, classify_rows, json_pieces
 from foldlens_app.cli.common import options
-from foldlens_app.cli.common.running import write_table
+from foldlens_app.cli.common.running import chosen_method, write_table
 from foldlens_app.cli.common.streams import say
 
 
@@ -27,10 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.whole and (args.method or args.k not in (None, 1)):
-        args.bad_usage("--whole does not split, so it takes neither -k nor --method")
-    models = options.chosen_models(args)
-    method = WHOLE if args.whole else args.method
+    method, models = chosen_method(args), options.chosen_models(args)
     as_json = args.json or (args.output is not None and args.output.suffix.lower() == ".json")
     settings = Settings(
         args.chain, args.k, method, models, ranked=as_json, min_plddt=args.min_plddt

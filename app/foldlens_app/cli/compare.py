@@ -1,21 +1,19 @@
 """`foldlens compare`: a row for each pair of matching domains of two structures."""
 
 import argparse
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 from foldlens.analysis.chain import WHOLE
 from foldlens.analysis.comparison import Comparison, compare_structures
 from foldlens.analysis.structure import analyse_structure
-from foldlens.base.output import write_file
 from foldlens.domains.methods import METHODS
-from foldlens.errors import FoldlensError
 from foldlens.export import comparison as exports
 from foldlens.inputs.items import Item, Reading, protect_items, read_item
 from foldlens.inputs.listing import find_items
 from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli.common import options
+from foldlens_app.cli.common.output import write_output
 from foldlens_app.cli.common.streams import say
 
 
@@ -49,7 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write the alignment as .fasta, or each pair of residues and its deviation as .tsv",
     )
     options.add_overwrite_argument(parser)
-    parser.set_defaults(bad_usage=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -59,11 +56,9 @@ def run(args: argparse.Namespace) -> int:
     if len({each.resolve() for each in outputs}) < len(outputs):
         args.bad_usage("each output needs a name of its own")
     forms = {args.superposed: exports.COORDINATE_FORMATS, args.alignment: exports.ALIGNMENT_FORMATS}
-    try:
+    with options.usage_errors(args):
         for path in forms.keys() - {None}:
             exports.format_of(path, forms[path])
-    except FoldlensError as error:
-        args.bad_usage(str(error))
     items = [
         _one_item(args.query, args.ensemble_model, args),
         _one_item(args.target, args.target_ensemble_model, args),
@@ -97,11 +92,7 @@ def _one_item(text: str, model: int, args: argparse.Namespace) -> Item:
 
 def _write(comparison: Comparison, args: argparse.Namespace) -> None:
     query, target = comparison.query, comparison.target
-    table = exports.comparison_table(comparison, args.unpaired)
-    if args.output:
-        write_file(args.output, table)
-    else:
-        sys.stdout.write(table)
+    write_output(args.output, exports.comparison_table(comparison, args.unpaired))
     for note in comparison.notes:
         say(note)
     for structure, domains in ((query, comparison.unpaired), (target, comparison.target_unpaired)):

@@ -1,7 +1,6 @@
 """`foldlens constructs`: stretches of a protein to express, with their ends suggested."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from foldlens.analysis.chain import ChainAnalysis
@@ -12,8 +11,8 @@ from foldlens.export.constructs import constructs_table, export_constructs
 from foldlens.inputs.items import Item
 from foldlens.structure.reading import Structure
 from foldlens_app.cli.common import options
-from foldlens_app.cli.common.running import gather_items, protect_inputs
-from foldlens_app.cli.export import analyse_each
+from foldlens_app.cli.common.output import write_output
+from foldlens_app.cli.common.running import analyse_each, gather_items, protect_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
 
     status = analyse_each(items, settings, design)
     if not args.output:
-        sys.stdout.write(constructs_table(constructs))
+        write_output(None, constructs_table(constructs))
     elif constructs or not status:
         export_constructs(constructs, args.output, args.overwrite)
     return status

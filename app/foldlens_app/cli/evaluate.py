@@ -6,6 +6,7 @@ from pathlib import Path
 from foldlens.base.output import make_folder
 from foldlens.classify import reports
 from foldlens_app.cli.common import learning
+from foldlens_app.cli.common.output import write_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     if args.details:
         make_folder(args.details)
     runs = dict(enumerate(learning.cross_validate(args), start=1))
-    learning.write_output(args.output, reports.comparison(runs))
+    write_output(args.output, reports.comparison(runs))
     if args.details:
         inputs = filter(None, (args.table, args.feature_table))
         reports.write_tables(reports.run_tables(runs), args.details, inputs, args.overwrite)

@@ -1,20 +1,23 @@
 """`foldlens export`: one structure to a file, or many to a folder."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
 from foldlens.analysis.chain import ChainAnalysis
 from foldlens.batch.folder_export import FolderExport
 from foldlens.batch.work import Settings, analyse_item, notes_on
-from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues, ExportOptions, Format
 from foldlens.export.writing import export, export_diagram
 from foldlens.inputs.items import Item, read_item
 from foldlens.inputs.overwriting import check_output
 from foldlens.structure.reading import Structure
 from foldlens_app.cli.common import options
-from foldlens_app.cli.common.running import export_folder, gather_items, protect_inputs
+from foldlens_app.cli.common.running import (
+    analyse_each,
+    export_folder,
+    gather_items,
+    protect_inputs,
+)
 from foldlens_app.cli.common.streams import say
 
 _MOST_DRAWN = 200
@@ -77,10 +80,8 @@ def run(args: argparse.Namespace) -> int:
         plddt=args.plddt,
         colour_by_name=args.colour_by_name,
     )
-    try:
+    with options.usage_errors(args):
         chosen.check(Format.of(f".{args.format}" if args.format else args.output))
-    except FoldlensError as error:
-        args.bad_usage(str(error))
     settings = Settings(args.chain, args.k, args.method, options.chosen_models(args))
     if args.format is None:
         return _export_one(args, settings, chosen)
@@ -122,27 +123,4 @@ def _draw_together(
     status = analyse_each(items, settings, lambda _, a, b: results.append((a, b)))
     if results:
         export_diagram(results, args.output, chosen)
-    return status
-
-
-def analyse_each(
-    items: list[Item],
-    settings: Settings,
-    use: Callable[[Item, Structure, list[ChainAnalysis]], object],
-) -> int:
-    """In this process, for results that are needed whole. Gives the exit status."""
-    status = 0
-    for item in items:
-        problems: list[str] = []
-        try:
-            structure = read_item(item)
-            analyses, problems = analyse_item(item, structure, settings)
-            for note in notes_on(item):
-                say(note)
-            use(item, structure, analyses)
-        except FoldlensError as error:
-            problems.append(str(error))
-        for problem in problems:
-            say(problem)
-            status = 1
     return status

@@ -11,6 +11,7 @@ from foldlens.inputs.listing import find_items
 from foldlens.network.graphs import is_graph_file
 from foldlens.structure.fetch import fetch
 from foldlens_app.cli.common import learning
+from foldlens_app.cli.common.output import write_output
 from foldlens_app.cli.common.streams import say
 
 
@@ -57,5 +58,5 @@ def run(args: argparse.Namespace) -> int:
         for row, (sample, values) in enumerate(zip(samples, matrix.values, strict=True))
         if row not in matrix.refusals
     )
-    learning.write_output(args.output, format_table(["file", "chain", *feature.columns], rows))
+    write_output(args.output, format_table(["file", "chain", *feature.columns], rows))
     return int(bool(problems))

@@ -6,9 +6,9 @@ from pathlib import Path
 from foldlens.base.output import protect
 from foldlens.base.text import counted
 from foldlens.batch.indexing import index_items
+from foldlens.batch.journal import journal_beside
 from foldlens_app.cli.common import options
 from foldlens_app.cli.common.library_inputs import Runner, add_domain_arguments, domain_inputs
-from foldlens_app.cli.common.running import resumable
 from foldlens_app.cli.common.streams import say
 
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings, items, libraries = domain_inputs(args)
     protect(args.output, args.list)
-    with resumable(args.output.with_name(f"{args.output.name}.resume")) as journal:
+    with journal_beside(args.output) as journal:
         runner = Runner(args, journal)
         report = index_items(args.output, items, libraries, settings, runner, args.overwrite)
     changes = [f"{report.added:,} added"]

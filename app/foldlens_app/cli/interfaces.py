@@ -8,9 +8,8 @@ from foldlens.base.tables import format_row
 from foldlens.base.text import counted
 from foldlens.batch.interfaces import InterfaceRows
 from foldlens.batch.work import ItemResult, Settings
-from foldlens.errors import FoldlensError
 from foldlens.network.contacts import TOUCHING, check_cutoff
-from foldlens_app.cli.common.options import add_input_arguments, add_table_argument
+from foldlens_app.cli.common.options import add_input_arguments, add_table_argument, usage_errors
 from foldlens_app.cli.common.running import write_table
 from foldlens_app.cli.common.streams import say
 
@@ -28,10 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
+    with usage_errors(args):
         check_cutoff(args.cutoff)
-    except FoldlensError as error:
-        args.bad_usage(str(error))
     settings = Settings(args.chain, args.k, args.method, job=InterfaceRows(args.cutoff))
     return write_table(args, settings, _table)
 

@@ -78,6 +78,7 @@ def _run_command(name: str, arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog=f"foldlens {name}", description=f"{summary[0].upper()}{summary[1:]}."
     )
+    parser.set_defaults(bad_usage=parser.error)
     command.add_arguments(parser)
     status: int = command.run(parser.parse_intermixed_args(arguments))
     return status

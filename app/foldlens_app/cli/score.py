@@ -1,16 +1,15 @@
 """`foldlens score`: compare choppings with a reference table."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 
-from foldlens.base.output import write_file
 from foldlens.base.tables import format_table
 from foldlens.domains.references import ChoppingTable, Comparison, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise
 from foldlens.errors import FoldlensError
 from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli.common.options import add_overwrite_argument
+from foldlens_app.cli.common.output import write_output
 from foldlens_app.cli.common.streams import say
 
 _SUMMARY = ("measure", "subset", "chains", "mean", "low", "high")
@@ -61,10 +60,7 @@ def run(args: argparse.Namespace) -> int:
         text = format_table(_PER_CHAIN, map(_chain_row, comparison.scored))
     else:
         text = format_table(_SUMMARY, _summary_rows([each.score for each in comparison.scored]))
-    if args.output:
-        write_file(args.output, text)
-    else:
-        sys.stdout.write(text)
+    write_output(args.output, text)
     return 1 if comparison.problems else 0
 
 

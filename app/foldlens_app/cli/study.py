@@ -12,6 +12,7 @@ from foldlens.errors import FoldlensError
 from foldlens.features.precomputed import TABLE
 from foldlens_app.cli.common import learning
 from foldlens_app.cli.common.options import at_least_one
+from foldlens_app.cli.common.output import write_output
 from foldlens_app.cli.common.streams import say
 
 
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
         with learning.progress_bar(labelled.name) as progress:
             outcomes += study.study_set(labelled, compared, args.jobs, progress)
     tables = reports.study_tables(outcomes) | {"left-out.tsv": reports.left_out_table(left_out)}
-    learning.write_output(None, tables["summary.tsv"])
+    write_output(None, tables["summary.tsv"])
     if args.output:
         inputs = filter(None, [*args.tables, args.feature_table])
         reports.write_tables(tables, args.output, inputs, args.overwrite)

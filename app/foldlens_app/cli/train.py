@@ -9,6 +9,7 @@ from foldlens.classify.trained import SUFFIX, Model, read_model
 from foldlens.errors import FoldlensError
 from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli.common import learning
+from foldlens_app.cli.common.output import write_output
 from foldlens_app.cli.common.streams import say
 
 
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     with learning.progress_bar("Saving") as progress:
         model = Model.of(result, progress=progress)
     model.save(args.output)
-    learning.write_output(None, comparison({1: result}))
+    write_output(None, comparison({1: result}))
     if model.needs_table:
         say(f"Saved {args.output}. It takes precomputed values, so only Python can apply it.")
     else:

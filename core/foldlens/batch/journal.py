@@ -105,6 +105,14 @@ class Journal:
             raise FoldlensError(f"{self._path} cannot be written: {os_reason(error)}.") from error
 
 
+@contextmanager
+def journal_beside(output: Path) -> Iterator[Path]:
+    """Where the run that writes a file keeps its journal, which goes once the run is complete."""
+    yield (path := output.with_name(f"{output.name}.resume"))
+    with suppress(OSError):
+        path.unlink()
+
+
 def _as_json(result: ItemResult) -> bytes:
     return json.dumps(vars(result), default=_array_as_json).encode()
 

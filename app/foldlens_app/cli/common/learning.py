@@ -11,7 +11,7 @@ from pathlib import Path
 from joblib import cpu_count
 from tqdm import tqdm
 
-from foldlens.base.output import protect, write_file
+from foldlens.base.output import protect
 from foldlens.base.progress import Progress
 from foldlens.classify.dataset import Dataset, LeftOut, load_dataset
 from foldlens.classify.evaluation import (
@@ -31,8 +31,8 @@ from foldlens.features.registry import NAMES, Feature, parse_feature
 from foldlens.inputs.items import local_files
 from foldlens.inputs.listing import item_at
 from foldlens.network.compiled import COMPILING, announcing_compilation
-from foldlens_app.cli.common.options import add_overwrite_argument, at_least_one
-from foldlens_app.cli.common.running import check_table_name
+from foldlens_app.cli.common.options import add_overwrite_argument, at_least_one, usage_errors
+from foldlens_app.cli.common.output import check_table_name
 from foldlens_app.cli.common.streams import say
 
 FEATURE_HELP = (
@@ -58,7 +58,7 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
         help="processes to use (default: every core)",
     )
     add_overwrite_argument(parser)
-    parser.set_defaults(bad_usage=parser.error, check_output_name=check_table_name)
+    parser.set_defaults(check_output_name=check_table_name)
 
 
 def add_comparison_arguments(parser: argparse.ArgumentParser, default: str) -> None:
@@ -143,14 +143,6 @@ def chosen_features(args: argparse.Namespace, names: Iterable[str]) -> list[Feat
 
 
 @contextmanager
-def usage_errors(args: argparse.Namespace) -> Iterator[None]:
-    try:
-        yield
-    except FoldlensError as error:
-        args.bad_usage(str(error))
-
-
-@contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
     """Shown on a terminal only."""
     layout = "{desc} {bar} {n_fmt}/{total_fmt}, {remaining} left"
@@ -194,13 +186,6 @@ def check_output(args: argparse.Namespace, inputs: Iterable[str | Path | None]) 
         raise FoldlensError(f"{output} must be the name of a file in a folder that exists.")
     protect(output, (file for each in inputs if each for file in local_files(item_at(str(each)))))
     args.check_output_name(args)
-
-
-def write_output(output: Path | None, text: str) -> None:
-    if output is None:
-        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
-    else:
-        write_file(output, text)
 
 
 def cross_validate(args: argparse.Namespace) -> list[Run]:

@@ -4,12 +4,11 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from foldlens.analysis.chain import WHOLE
 from foldlens.batch.domain_inputs import gather_inputs
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.inputs.items import Item
 from foldlens_app.cli.common import options
-from foldlens_app.cli.common.running import Batch, read_as_chosen
+from foldlens_app.cli.common.running import Batch, chosen_method, read_as_chosen, require_inputs
 
 
 def add_domain_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +21,8 @@ def add_domain_arguments(parser: argparse.ArgumentParser) -> None:
 
 def domain_inputs(args: argparse.Namespace) -> tuple[Settings, list[Item], list[Path]]:
     """How to split, what to split, and the libraries among the paths."""
-    if args.whole and (args.method or args.k not in (None, 1)):
-        args.bad_usage("--whole does not split, so it takes neither -k nor --method")
-    if not args.paths and not args.list:
-        args.bad_usage("give at least one PATH, or --list")
-    settings = Settings(args.chain, args.k, WHOLE if args.whole else args.method)
+    settings = Settings(args.chain, args.k, chosen_method(args))
+    require_inputs(args)
     items, libraries = gather_inputs(args.paths, args.list)
     return settings, read_as_chosen(args, items), libraries
 

@@ -1,6 +1,8 @@
 """The arguments that the commands over many structures share."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from foldlens.classify.models import BUILT_IN, PAPER
@@ -62,7 +64,6 @@ def add_input_arguments(parser: argparse.ArgumentParser, b_column: str = "--b-co
         metavar="ADDRESS",
         help="run on this Dask cluster, or on the one of this scheduler file",
     )
-    parser.set_defaults(bad_usage=parser.error)
 
 
 def chosen_reading(args: argparse.Namespace) -> Reading:
@@ -130,3 +131,12 @@ def at_least_one(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
     return int(text)
+
+
+@contextmanager
+def usage_errors(args: argparse.Namespace) -> Iterator[None]:
+    """Within this, a refusal is bad usage."""
+    try:
+        yield
+    except FoldlensError as error:
+        args.bad_usage(str(error))

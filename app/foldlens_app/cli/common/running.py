@@ -8,30 +8,29 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from foldlens.base.files import PACKED_ENDINGS
+from foldlens.analysis.chain import WHOLE, ChainAnalysis
 from foldlens.base.output import atomic_writer, protect, write_file
 from foldlens.base.tables import format_row
 from foldlens.base.text import counted
 from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.folder_export import FolderExport
-from foldlens.batch.work import ItemResult, Settings
+from foldlens.batch.journal import journal_beside
+from foldlens.batch.work import ItemResult, Settings, analyse_item, notes_on
 from foldlens.errors import FoldlensError
-from foldlens.inputs.items import Item, Reading, protect_items
+from foldlens.inputs.items import Item, Reading, protect_items, read_item
 from foldlens.inputs.listing import Given, find_items
 from foldlens.inputs.lists import read_list
-from foldlens.inputs.overwriting import check_output
-from foldlens.structure.formats import is_structure_file
+from foldlens.structure.reading import Structure
 from foldlens_app.cli.common.options import chosen_reading
+from foldlens_app.cli.common.output import check_table_name, encoded
 from foldlens_app.cli.common.streams import say
 
 Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
-
-_NOT_TEXT = (*PACKED_ENDINGS, ".tgz", ".tar", ".zip", ".xlsx")
 
 
 def gather_items(args: argparse.Namespace) -> list[Item]:
@@ -45,9 +44,20 @@ def read_as_chosen(args: argparse.Namespace, items: list[Item]) -> list[Item]:
     return items if reading == Reading() else [replace(item, reading=reading) for item in items]
 
 
-def _given(args: argparse.Namespace) -> list[Given]:
+def chosen_method(args: argparse.Namespace) -> str | None:
+    """For a command that has --whole."""
+    if args.whole and (args.method or args.k not in (None, 1)):
+        args.bad_usage("--whole does not split, so it takes neither -k nor --method")
+    return WHOLE if args.whole else args.method
+
+
+def require_inputs(args: argparse.Namespace) -> None:
     if not args.paths and not args.list:
         args.bad_usage("give at least one PATH, or --list")
+
+
+def _given(args: argparse.Namespace) -> list[Given]:
+    require_inputs(args)
     return [*map(Given, args.paths), *(each for path in args.list for each in read_list(path))]
 
 
@@ -57,14 +67,11 @@ def protect_inputs(args: argparse.Namespace, items: list[Item], settings: Settin
     protect(args.output, [*args.list, *settings.models])
 
 
-def check_table_name(args: argparse.Namespace) -> None:
-    """Refuse to replace what must not be, and a name that promises something other than text."""
-    output = args.output
-    if output.exists() and not output.is_file():  # such as /dev/stdout
-        return
-    check_output(output, overwrite=vars(args).get("overwrite", False))
-    if output.suffix.lower() in _NOT_TEXT or (not output.exists() and is_structure_file(output)):
-        args.bad_usage(f"-o writes plain text, so {output} is no name for it: try results.tsv")
+def check_table_output(args: argparse.Namespace, items: list[Item], settings: Settings) -> None:
+    protect_inputs(args, items, settings)
+    if args.output.is_dir():
+        raise FoldlensError(f"{args.output} is a folder: -o needs the name of a file.")
+    check_table_name(args)
 
 
 class Batch:
@@ -128,12 +135,27 @@ class Batch:
         say(message)
 
 
-@contextmanager
-def resumable(journal: Path) -> Iterator[Path]:
-    """A journal for `Batch.results`, which is deleted if the block comes to its end."""
-    yield journal
-    with suppress(OSError):
-        journal.unlink()
+def analyse_each(
+    items: list[Item],
+    settings: Settings,
+    use: Callable[[Item, Structure, list[ChainAnalysis]], object],
+) -> int:
+    """In this process, for results that are needed whole. Gives the exit status."""
+    status = 0
+    for item in items:
+        problems: list[str] = []
+        try:
+            structure = read_item(item)
+            analyses, problems = analyse_item(item, structure, settings)
+            for note in notes_on(item):
+                say(note)
+            use(item, structure, analyses)
+        except FoldlensError as error:
+            problems.append(str(error))
+        for problem in problems:
+            say(problem)
+            status = 1
+    return status
 
 
 def export_folder(args: argparse.Namespace, settings: Settings, target: FolderExport) -> int:
@@ -175,9 +197,7 @@ def write_table(
 
     def pieces(journal: Path | None = None) -> Generator[bytes]:
         with closing(batch.results(journal)) as results:
-            for text in formatter(result for _, result in results):
-                # A file's name that is not UTF-8 goes out as it came in.
-                yield text.encode(errors="surrogateescape")
+            yield from map(encoded, formatter(result for _, result in results))
 
     if output is None:
         on_terminal = sys.stdout.isatty()
@@ -188,15 +208,12 @@ def write_table(
                 sys.stdout.buffer.write(data)
                 sys.stdout.buffer.flush()
         return batch.status
-    protect_inputs(args, batch.items, settings)
-    if output.is_dir():
-        raise FoldlensError(f"{output} is a folder: -o needs the name of a file.")
+    check_table_output(args, batch.items, settings)
     is_device = output.exists() and not output.is_file()
-    check_table_name(args)
     if len(batch.items) == 1 or is_device:
         write_file(output, b"".join(pieces()))
     else:
-        with resumable(output.with_name(f"{output.name}.resume")) as journal:
+        with journal_beside(output) as journal:
             _write_when_complete(output, pieces(journal))
     return batch.status
 
