@@ -15,7 +15,7 @@ from foldlens.analysis.novelty import has_fold, packing
 from foldlens.base.tables import format_row
 from foldlens.base.text import one_line
 from foldlens.batch.indexing import provenance, recipe_of
-from foldlens.batch.table import CALLS, Cells, ClassNames, NewRows
+from foldlens.batch.table import CALLS, BatchTable, Cells, ClassNames, NewRows
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.classify.answer import Answer
 from foldlens.classify.schemes import SCHEMES
@@ -98,6 +98,13 @@ def stored_as_text(stored: StoredDomains) -> str:
 def stored_from_text(text: str) -> StoredDomains:
     chopping, titles, method, confidence, colours = json.loads(text)
     return StoredDomains(chopping, tuple(titles), method, confidence, tuple(colours))
+
+
+def domains_in(table: BatchTable, item: int) -> tuple[tuple[str, StoredDomains], ...]:
+    """Those of an item's chains, as `Item.domains` takes them."""
+    rows = np.flatnonzero((table["item"] == item) & (table["stored"] > 0))
+    texts = dict(zip(table.texts("chain", rows), table.texts("stored", rows), strict=True))
+    return tuple((key, stored_from_text(text)) for key, text in texts.items())
 
 
 def beads(architecture: str) -> list[tuple[str, int]]:

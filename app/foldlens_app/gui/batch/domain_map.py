@@ -183,7 +183,7 @@ def _class_shades(table: BatchTable, passing: Mask, level: ClassLevel) -> tuple[
 
 
 def _cluster_shades(table: BatchTable) -> tuple[Indices, list[str]]:
-    """Colours repeat beyond the largest few, since neighbouring clusters need only differ."""
+    """The largest few have colours to themselves. The rest share those that are left."""
     if "family" not in table.columns:
         return np.full(len(table), _OTHER), []
     numbers = np.nan_to_num(table["family"], nan=-1).astype(np.intp)
@@ -193,5 +193,6 @@ def _cluster_shades(table: BatchTable) -> tuple[Indices, list[str]]:
         members = np.flatnonzero(numbers == number)
         typical = members[table["name"][members] == np.bincount(table["name"][members]).argmax()]
         names.append(f"{counted(len(members), 'domain')}: {NAME.text(table, int(typical[0]))}")
-    shades = np.where((numbers >= 0) & (sizes[numbers] > 1), numbers % _OTHER, _OTHER)
+    shades = np.where(numbers < _NAMED, numbers, _NAMED + numbers % (_OTHER - _NAMED))
+    shades[(numbers < 0) | (sizes[numbers] < 2)] = _OTHER
     return shades, [*names, "In no cluster"]

@@ -1,5 +1,6 @@
 """Questions that take a while to answer about a batch: what is new, alike, or near what."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -17,11 +18,12 @@ from foldlens.search.library import Library
 from foldlens.search.likeness import shipped_likeness
 from foldlens.search.ranking import NEIGHBOURHOOD, rank
 from foldlens_app.gui.batch.filters import where_text
-from foldlens_app.gui.common.jobs import Job
+from foldlens_app.gui.common.jobs import Job, Reporter
 
 SIMILAR_CHANCE = 1e-3
 """Find similar lists what only this share of unrelated domains would match, and the best few."""
 _FEW = 6
+_REPORT_SECONDS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,20 @@ def similar_to(entry: int, table: BatchTable, progress: Progress) -> ByEntry:
     return ByEntry(table.live_entries[ranking.entries[:count]], values)
 
 
+def _sparing(report: Reporter) -> Progress:
+    """Each report repaints the window, which would leave the work little time."""
+    due = 0.0
+
+    def progress(done: int, total: int) -> None:
+        nonlocal due
+        report.check()
+        if time.monotonic() > due:
+            due = time.monotonic() + _REPORT_SECONDS
+            report(done, total)
+
+    return progress
+
+
 class Derived(QObject):
     """An answer about a table, worked out in the background and kept until the table changes."""
 
@@ -93,7 +109,7 @@ class Derived(QObject):
         if table is self._asked or (growing and self._asked is not None):
             return
         self._asked, work = table, self.work
-        self.job.start(lambda report: work(table, report), self._take)
+        self.job.start(lambda report: work(table, _sparing(report)), self._take)
 
     def retry(self) -> None:
         """Let the next `want` start again, if the user stopped the last."""

@@ -16,7 +16,7 @@ from foldlens.base.tables import format_row
 from foldlens.base.text import counted
 from foldlens.batch.folder_export import FolderExport
 from foldlens.batch.table import BatchTable
-from foldlens.batch.table_rows import headers, stored_from_text
+from foldlens.batch.table_rows import domains_in, headers
 from foldlens.export.options import BValues, ExportOptions
 from foldlens.inputs.items import Item, protect_items
 from foldlens_app.gui.batch.results import Results
@@ -134,18 +134,15 @@ def _items_as_shown(
 ) -> list[Item]:
     """The items of some rows, with the table's domains. By domain, only those rows get files."""
     rows = rows[table["domain" if by_domain else "stored"][rows] > 0]
-    shown, stored = defaultdict(set), defaultdict(list)
+    shown = defaultdict(set)
     for row in rows.tolist():
         place = int(table.cell(row, "place") or 0)
         shown[int(table["item"][row])].add((table.cell(row, "chain"), place))
-    for row in table.chain_starts.tolist():
-        if (number := int(table["item"][row])) in shown and (text := table.cell(row, "stored")):
-            stored[number].append((table.cell(row, "chain"), stored_from_text(text)))
     counts = np.bincount(table["item"].astype(np.intp), table["domain"] > 0)
     return [
         replace(
             items[number],
-            domains=tuple(stored[number]),
+            domains=domains_in(table, number),
             only=frozenset(some) if by_domain and len(some) < counts[number] else None,
         )
         for number, some in sorted(shown.items())

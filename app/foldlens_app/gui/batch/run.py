@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from foldlens.analysis.chain import ChainAnalysis
 from foldlens.batch.saved import SavedBatch, place_of
 from foldlens.batch.table import BatchTable, NewRows
-from foldlens.batch.table_rows import record_of, stored_from_text
+from foldlens.batch.table_rows import domains_in, record_of, stored_from_text
 from foldlens.batch.work import Settings
 from foldlens.inputs.items import Item, full_path
 from foldlens.inputs.listing import Given
@@ -34,7 +34,7 @@ class BatchRun(QObject):
         self.items: list[Item] = []
         self.done, self.settings, self.table = 0, Settings(), BatchTable()
         self.unsearched: list[Given] = []
-        self._saved = self.table
+        self._saved, self._reopened = self.table, 0
         self._edits: dict[_ChainOfItem, StoredDomains] = {}
         self._opened: dict[str, int] = {}
         self.finding, self.analysing, self.editing = self.jobs = Job(self), Job(self), Job(self)
@@ -64,6 +64,7 @@ class BatchRun(QObject):
         self.stop()
         self.items, self._opened, self._saved = list(batch.items), {}, batch.table
         self._begin(batch.settings, batch.table, batch.done)
+        self._reopened = batch.done
 
     def clear(self) -> None:
         self.restore(SavedBatch([], 0, self.settings, BatchTable()))
@@ -89,6 +90,15 @@ class BatchRun(QObject):
         self.analysing.cancel()
         self.changed.emit()
 
+    def item_to_open(self, number: int) -> Item:
+        """Rows from a saved batch bring their domains, as today's parser might find others."""
+        item = self.items[number]
+        return (
+            replace(item, domains=domains_in(self.table, number))
+            if number < self._reopened
+            else item
+        )
+
     def note_opened(self, path: str, number: int) -> None:
         """A structure of this path is the item at this place."""
         self._opened[path] = number
@@ -106,7 +116,7 @@ class BatchRun(QObject):
                     self._apply_edits()
 
     def _begin(self, settings: Settings, table: BatchTable, done: int) -> None:
-        self._edits = {}
+        self._edits, self._reopened = {}, 0
         self.editing.cancel()
         self.settings, self.table, self.done = settings, table, done
         self.began.emit()

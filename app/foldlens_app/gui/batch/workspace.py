@@ -245,7 +245,7 @@ class BatchWorkspace(QWidget):
 
     def _open(self, table: BatchTable, chosen: int) -> None:
         number, key = int(table["item"][chosen]), table.cell(chosen, "chain")
-        item = self.run.items[number]
+        item = self.run.item_to_open(number)
         # A problem may lie in the k that was asked for, and an edit comes before k and the method.
         is_parsed = key is not None and key not in dict(item.domains)
         k, method = (item.k or 0, self.run.settings.method or "") if is_parsed else (0, "")
