@@ -80,7 +80,7 @@ def results(qtbot):
 
 @pytest.fixture(scope="module")
 def enzymes(examples):
-    names = ("1A0J_A", "1A5Z_A", "1A0L_A", "1B8P_A", "1AU8_A")
+    names = ("1A0J_A", "1BMD_A", "1A0L_A", "1B8P_A", "1AU8_A")
     return [examples / "enzymes" / f"{name}.pdb.gz" for name in names]
 
 
@@ -338,7 +338,9 @@ def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes):
     # As if the library knew none of them, and the first protein were poorly predicted.
     table = workspace.run.table
     status = np.full(len(table), table.vocabularies["status"].number("no match"))
-    results.show_table(table.with_columns(status=status, plddt=np.where(table["item"], 90.0, 50)))
+    results.show_table(
+        table.with_columns(status=status, score=0 * status, plddt=np.where(table["item"], 90.0, 50))
+    )
     finish(qtbot, workspace)
     assert sorted(results.shown_rows()) == list(range(2, 10))
     clusters = results.novelties.clusters

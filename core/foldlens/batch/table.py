@@ -123,7 +123,7 @@ class BatchTable:
 
     def rows_of_chain(self, item: int, key: str) -> Indices:
         rows = np.flatnonzero(self["item"] == item)
-        return rows[np.array([chain == key for chain in self.texts("chain", rows)], bool)]
+        return np.compress([chain == key for chain in self.texts("chain", rows)], rows)
 
     @cached_property
     def chain_starts(self) -> Indices:

@@ -14,7 +14,7 @@ def test_a_library_gets_a_tab_whose_hits_superpose_without_their_files(user, exa
     foldlens.build_library(tmp_path / "in", tmp_path / "mine.fllib")
     shutil.rmtree(tmp_path / "in")
     (tmp_path / "bad.fllib").write_text("no library")
-    user.open(examples / "enzymes" / "1A5Z_A.pdb.gz")
+    user.open(examples / "enzymes" / "1BMD_A.pdb.gz")
     for name in ("bad.fllib", "mine.fllib"):
         user.window.open([str(tmp_path / name)])
         user.wait()

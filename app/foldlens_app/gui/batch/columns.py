@@ -92,7 +92,7 @@ def _code(scheme: str, field: str, letters: int) -> Column:
     return Column(scheme, tip, letters, field, lambda code: code or BLANK)
 
 
-FILE = Column("File", "Double-click a row to open it in Inspect", 19, "file", stretches=True)
+FILE = Column("File", "Double-click a row to open it in Inspect", 21, "file", stretches=True)
 _PROTEIN = Column(
     "Protein", "Its name in the file", 16, "protein", stretches=True, optional=True, unremarkable=""
 )
