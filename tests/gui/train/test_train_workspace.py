@@ -179,7 +179,7 @@ def test_a_dropped_folder_of_graphs_with_values_of_ones_own(user, tmp_path, monk
 def test_a_click_on_a_features_name_ticks_it(user, qtbot, tmp_path):
     user.load(write_set(tmp_path, {"a": 3, "b": 3}))
     features = user.workspace.choices.features
-    (item,) = features.findItems("GIT", Qt.MatchFlag.MatchExactly)
+    (item,) = features.findItems("How the backbone winds", Qt.MatchFlag.MatchExactly)
     row = features.visualItemRect(item)
     for x, ticked in ((row.center().x(), False), (row.left() + 8, True)):
         qtbot.mouseClick(features.viewport(), LEFT, pos=QPointF(x, row.center().y()).toPoint())
