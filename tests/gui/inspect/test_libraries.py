@@ -30,7 +30,7 @@ def test_a_library_gets_a_tab_whose_hits_superpose_without_their_files(user, exa
 
     classes.tabs.setCurrentIndex(0)
     user.wait()
-    assert matching.matches.hits[0].entry
+    assert matching.matches.hits[0].align is not None  # a built-in hit
     assert classes.chart.isVisibleTo(classes)
     classes.tabs.setCurrentIndex(2)
     user.panels.libraries.remove_shown()
