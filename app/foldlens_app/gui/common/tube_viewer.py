@@ -112,9 +112,10 @@ class TubeViewer(QWidget):
             return
         moved = self._turn.inv().apply([step.x(), -step.y(), 0]) / self._scale
         if self._held_tag is not None and self._held_tag < len(self._scene["tags"]):
-            self.tag_moved.emit(
-                self._held_tag, (self._scene["tags"][self._held_tag]["shift"] + moved).tolist()
-            )
+            tag = self._scene["tags"][self._held_tag]
+            tag["shift"] = (tag["shift"] + moved).tolist()
+            self.tag_moved.emit(self._held_tag, tag["shift"])
+            self.update()
             return
         if event.buttons() & Qt.MouseButton.MiddleButton or held_keys(event)[1]:
             self._centre = self._centre - moved
