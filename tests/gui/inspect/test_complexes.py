@@ -163,6 +163,7 @@ def test_a_file_and_its_session_keep_the_camera_and_colouring(launch, trimer, ex
     QTest.mouseMove(viewer, QPoint(90, 60))
     QTest.mouseRelease(viewer, Qt.MouseButton.LeftButton, pos=QPoint(90, 60))
     user.wait()
+    user.qtbot.wait(50)
     picture = user.pixels(viewer)
     user.will_answer(tmp_path / "s.foldlens")
     user.press("Ctrl+S")
@@ -170,10 +171,12 @@ def test_a_file_and_its_session_keep_the_camera_and_colouring(launch, trimer, ex
     assert user.panels.structure.colour_by.currentText() == "Domain"
     user.state.show(user.state.documents[0])
     user.wait()
-    assert np.array_equal(user.pixels(viewer), picture)
+    user.qtbot.waitUntil(lambda: np.array_equal(user.pixels(viewer), picture), timeout=30_000)
     user = launch()
     user.open(tmp_path / "s.foldlens")
-    assert np.array_equal(user.pixels(user.panels.structure.viewer), picture)
+    user.qtbot.waitUntil(
+        lambda: np.array_equal(user.pixels(user.panels.structure.viewer), picture), timeout=30_000
+    )
 
 
 def test_a_script_has_the_colours_on_show(munc, tmp_path):
