@@ -41,14 +41,15 @@ COLLECTIONS = {
 }
 
 
+def once(work, *arguments):
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
 def seconds(work):
     """The least of a few passes, since other load on the machine only ever adds."""
-    times = []
-    for _ in range(PASSES):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    return min(once(work) for _ in range(PASSES))
 
 
 def command(*arguments):
@@ -127,28 +128,28 @@ def side_by_side(corpus, residues, skipped=0):
     raise SystemExit("The corpus has too few chains.")
 
 
-def split_side_by_side(corpus, residues, copies):
-    traces = [side_by_side(corpus, residues, 5 * copy) for copy in range(copies)]
-    splits = []
+def split_all(traces):
+    return [split_chain(Chain.from_trace(ca))[0].partition for ca, _ in traces]
 
-    def split():
-        splits[:] = [split_chain(Chain.from_trace(ca))[0] for ca, _ in traces]
 
+def split_alone(corpus, residues):
+    """A process's peak megabytes, and the IoU that it reaches."""
+    trace = side_by_side(corpus, residues)
     with threadpool_limits(1):
-        each = seconds(split) / copies
-    scores = [
-        score(Partition(t), s.partition).iou for (_, t), s in zip(traces, splits, strict=True)
-    ]
-    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-    return each, np.mean(scores), peak
+        iou = score(Partition(trace[1]), *split_all([trace])).iou
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024, iou
 
 
 def long(corpus):
-    first = None
-    for residues, copies in ((1_900, 10), (19_000, 1), (40_000, 1)):
-        each, iou, peak = elsewhere(split_side_by_side, corpus, residues, copies)
-        first = first or each
-        print(f"{residues:,}: {each:.2f} s ({each / first:.1f}×), {peak:.0f} MB, IoU {iou:.3f}")
+    """The lengths take turns, so that a change in the machine's load falls on all alike."""
+    chains = {
+        residues: [side_by_side(corpus, residues, 5 * copy) for copy in range(copies)]
+        for residues, copies in ((1_900, 10), (19_000, 1), (40_000, 1))
+    }
+    times = [[once(split_all, each) / len(each) for each in chains.values()] for _ in range(PASSES)]
+    for residues, each in zip(chains, least := np.min(times, axis=0), strict=True):
+        peak, iou = elsewhere(split_alone, corpus, residues)
+        print(f"{residues:,}: {each:.2f} s ({each / least[0]:.1f}×), {peak:.0f} MB, IoU {iou:.3f}")
 
 
 def write_copies(*arguments):
