@@ -127,8 +127,12 @@ def exposed_face(chain: Chain, construct: Construct) -> Face:
 def _buried_areas(chain: Chain, own: Mask, rest: Mask) -> Floats:
     """By row: Shrake and Rupley's points, of which only those near the rest need a test."""
     atoms = chain.atoms
-    radii = _PROBE + np.array([_RADII.get(name[:1], _CARBON) for name in atoms.names.tolist()])
+    elements = atoms.names.astype("U1")
+    radii = _PROBE + np.select([elements == each for each in _RADII], [*_RADII.values()], _CARBON)
     ours, theirs = (np.flatnonzero(each[atoms.rows]) for each in (own, rest))
+    # Most of a long chain lies outside the construct's box, and would only slow every search.
+    low, high = atoms.xyz[ours].min(0) - _REACH, atoms.xyz[ours].max(0) + _REACH
+    theirs = theirs[((atoms.xyz >= low) & (atoms.xyz <= high)).all(1)[theirs]]
     near = ours[_within(atoms.xyz[ours], atoms.xyz[theirs], _REACH)]
     points = (atoms.xyz[near, None] + radii[near, None, None] * _sphere()).reshape(-1, 3)
 
