@@ -14,6 +14,7 @@ from foldlens.export.writing import export
 from foldlens.inputs.overwriting import WouldOverwrite, check_output
 from foldlens.structure.reading import read_structure
 
+FROZEN = Path(__file__).parent / "frozen"
 PIECES = ExportOptions(per_domain=True)
 PAE = json.dumps({"pae": np.ones((9, 9)).tolist()}).encode()
 
@@ -51,9 +52,41 @@ def test_our_own_export_is_replaced_without_asking(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["format-1.pdb", "format-1.cif"])
-def test_an_export_of_the_first_release_is_ours(name, tmp_path):
-    shutil.copy(Path(__file__).parent / "frozen" / name, tmp_path)
-    export(*load("plain"), tmp_path / name)
+def test_an_export_of_the_first_release_gives_way_only_to_its_own_atoms(name, tmp_path):
+    structure = read_structure(FROZEN / name)
+    own = structure, [analysed(chain) for chain in structure.chains]
+    path, x = Path(shutil.copy(FROZEN / name, tmp_path)), b"%g" % structure.chains[0].ca[1, 1]
+    with pytest.raises(WouldOverwrite, match="may have changed"):  # it may be the only copy
+        export(*load("trace"), path)
+    path.write_bytes(path.read_bytes().replace(x, x[:-2] + b"00"))
+    with pytest.raises(WouldOverwrite, match="may have changed"):
+        export(*own, path)
+    shutil.copy(FROZEN / name, path)
+    export(*own, path)
+    assert path.read_bytes() != (FROZEN / name).read_bytes()
+
+
+def test_an_edited_sequence_is_neither_removed_nor_replaced(tmp_path):
+    structure, _ = load("plain")
+    fine, coarse = ([analysed(structure.chain("A"), np.arange(12) // n)] for n in (4, 12))
+    tagged = export(structure, fine, tmp_path / "x.fasta", PIECES)[2]
+    tagged.write_text(tagged.read_text() + "HHHHHH\n")
+    export(structure, coarse, tmp_path / "x.fasta", PIECES)
+    assert names(tmp_path) == ["x_A_D1.fasta", "x_A_D3.fasta"]
+    with pytest.raises(WouldOverwrite, match="has changed"):
+        export(structure, fine, tmp_path / "x.fasta", PIECES)
+
+
+def test_a_sequence_of_the_first_release_is_removed_only_if_it_is_the_structures(tmp_path):
+    structure, _ = load("plain")
+    chain = structure.chain("A")
+    chopping = "{}-{}_{}-{}".format(*map(chain.label, (0, 2, 9, 11)))
+    letters = chain.sequence[:3] + chain.sequence[9:]
+    for number, tag in ((2, ""), (3, "HHHHHH")):
+        text = f">plain_A_D{number} {chopping} CATH=3\n{letters}{tag}\n"
+        (tmp_path / f"x_A_D{number}.fasta").write_text(text)
+    export(structure, [analysed(chain, [0] * 12)], tmp_path / "x.fasta", PIECES)
+    assert names(tmp_path) == ["x_A_D1.fasta", "x_A_D3.fasta"]
 
 
 @pytest.mark.parametrize("name", ["x.pdb", "x.cif"])

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 from Bio import SeqIO
 from hypothesis import given
@@ -32,7 +34,7 @@ def test_each_record_is_an_unbroken_stretch_of_the_real_protein(munc18, tmp_path
     assert (first.seq, first.description.split()[1]) == (start.seq + end.seq, "0-99_300-616")
     whole = export(munc18, analyses, tmp_path / "x.fasta")[0].read_text()
     apart = export(munc18, analyses, tmp_path / "x.fasta", ExportOptions(per_domain=True))
-    assert "".join(each.read_text() for each in apart) == whole
+    assert "".join(re.sub(r" crc=\w{8}", "", each.read_text()) for each in apart) == whole
 
 
 def test_a_gap_of_unknown_sequence_is_written_as_x(tmp_path):

@@ -12,8 +12,7 @@ from foldlens.base.files import read_file
 from foldlens.base.output import same_file
 from foldlens.base.text import UniqueNames
 from foldlens.export.options import ExportOptions, Format
-from foldlens.inputs.overwriting import check_output, is_own_export
-from foldlens.structure.annotation import CATEGORY
+from foldlens.inputs.overwriting import check_output, is_spare_piece, repeats_atoms
 from foldlens.structure.reading import Structure
 
 _MOST_LISTED = 2_000
@@ -27,17 +26,18 @@ def check_targets(structure: Structure, paths: Sequence[Path], options: ExportOp
         inputs.append(Path(structure.path))
     for path in paths:
         if os.path.lexists(path):
-            agreed = options.overwrite or same_file(path, structure.path) or _is_first_copy(path)
-            check_output(path, inputs, agreed, Format.of(path).has_coordinates)
+            agreed = options.overwrite or same_file(path, structure.path)
+            agreed = agreed or _is_first_copy(path, structure)
+            check_output(path, inputs, agreed, Format.of(path).has_coordinates, structure)
 
 
-def _is_first_copy(path: Path) -> bool:
+def _is_first_copy(path: Path, structure: Structure) -> bool:
     """Version 1.0 left no record in a script's coordinates, so the script speaks for them."""
     script = path.with_suffix("")
     if script.suffix not in (".pml", ".cxc") or not script.is_file():
         return False
     return re.match(rb"# Domains of .*, from Foldlens 1\.0\.0", read_file(script)) is not None and (
-        CATEGORY.encode() not in read_file(path)
+        repeats_atoms(read_file(path), structure)
     )
 
 
@@ -61,7 +61,7 @@ def outdated(
             continue
         sibling = path.with_name(name)
         in_use = sibling.is_symlink() or same_file(sibling, structure.path)
-        if not in_use and is_own_export(sibling, domain=int(found[2])):
+        if not in_use and is_spare_piece(sibling, int(found[2]), structure):
             yield sibling
 
 

@@ -16,6 +16,7 @@ from foldlens.export.coordinates import CoordinateWriter, kept_rows
 from foldlens.export.diagram.figure import Results, domain_diagram
 from foldlens.export.file_names import chain_tags, check_targets, is_gzip, name_parts, outdated
 from foldlens.export.options import ExportOptions, Format
+from foldlens.inputs.overwriting import seal_fasta
 from foldlens.structure.gaps import find_gaps
 from foldlens.structure.reading import Structure
 
@@ -98,7 +99,9 @@ def _contents(
             return [writer.domain(piece.analysis, piece.domain) for piece in pieces]
         case Format.FASTA:
             records = list(_fasta_texts(structure, _pieces(structure, analyses, options), options))
-            return records if options.per_domain else ["".join(records)]
+            if options.per_domain:  # a later export may replace or remove these unasked
+                return [seal_fasta(each.encode(errors="replace")) for each in records]
+            return ["".join(records)]
         case Format.TSV:
             return [_table([reports.report_chain(structure.path, each) for each in analyses])]
         case Format.JSON:

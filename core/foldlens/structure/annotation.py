@@ -79,9 +79,12 @@ def seal(text: bytes) -> bytes:
 
 
 def is_sealed(text: bytes) -> bool:
-    """Whether a file is as Foldlens wrote it. Version 1 had no checksum, and is trusted."""
-    if _CHECKSUM.search(text, *_opening(text)):
-        return seal(text) == text
+    """Whether a file is as Foldlens wrote it."""
+    return _CHECKSUM.search(text, *_opening(text)) is not None and seal(text) == text
+
+
+def is_first_format(text: bytes) -> bool:
+    """Whether a file has a record of version 1, which had no checksum."""
     return _FIRST_FORMAT.search(text, *_opening(text)) is not None
 
 
@@ -90,9 +93,8 @@ def sealed_b_column(source: Source) -> BColumn | None:
     if not (source.tables.has(CATEGORY) if source.tables else REMARK in source.header):
         return None
     with suppress(FoldlensError, KeyError, ValueError):
-        header = dict(read_annotation(source).header)
-        if "checksum" in header and is_sealed(source.text):
-            return BColumn(header["b_column"])
+        if is_sealed(source.text):
+            return BColumn(dict(read_annotation(source).header)["b_column"])
     return None
 
 
