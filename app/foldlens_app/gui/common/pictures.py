@@ -2,10 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from PySide6.QtCore import QBuffer, QPoint, QRectF
-from PySide6.QtGui import QFontInfo, QImage, QPaintDevice, QPainter, QPen, QRegion
+from PySide6.QtGui import QFontInfo, QImage, QPaintDevice, QPainter, QPaintEvent, QPen, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsView, QWidget
 
@@ -16,6 +16,24 @@ from foldlens_app.gui.common.widgets import ask_save_path, show_error
 
 _PNG_SCALE = 4
 _LONGEST_SIDE = 6000  # pixels
+
+
+class Sheet(QWidget):
+    """A picture that is laid out for paper, and never shown."""
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.draw(painter)
+
+
+@runtime_checkable
+class Printable(Protocol):
+    def for_print(self) -> QWidget:
+        """The same content at a size of its own, without the selection."""
 
 
 def ask_to_save_plot(widget: QWidget, name: str) -> None:
@@ -30,6 +48,14 @@ def ask_to_save_plot(widget: QWidget, name: str) -> None:
 
 def save_plot(widget: QWidget, path: Path) -> None:
     """Save what a widget shows. The suffix decides the format."""
+    if isinstance(widget, Printable):
+        with theme.on_paper():
+            _save(widget.for_print(), path)
+    else:
+        _save(widget, path)
+
+
+def _save(widget: QWidget, path: Path) -> None:
     if path.suffix.lower() == ".png":
         scale = max(1, min(_PNG_SCALE, _LONGEST_SIDE // max(widget.width(), widget.height())))
         image = QImage(widget.size() * scale, QImage.Format.Format_RGB32)

@@ -124,7 +124,7 @@ class Table(QTableView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._resort)
-        self.selectionModel().currentRowChanged.connect(self._announce)
+        self.selectionModel().selectionChanged.connect(self._announce)
         self.doubleClicked.connect(self._open)
 
     @property
@@ -177,7 +177,8 @@ class Table(QTableView):
                 self.blockSignals(False)
 
     def _announce(self) -> None:
-        if self.item is not None:
+        # Taking the keyboard's focus makes the first row current, which is no choice of the user's.
+        if self.item is not None and self.selectionModel().hasSelection():
             self.chosen.emit(self.item)
 
     def _open(self) -> None:

@@ -1,5 +1,7 @@
 """Light and dark: the colours, the style sheet, and a signal for views that paint themselves."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from string import Template
 
@@ -75,6 +77,16 @@ changed = _theme.changed
 def colours() -> Colours:
     """The colours in use."""
     return _theme.colours
+
+
+@contextmanager
+def on_paper() -> Iterator[None]:
+    """Whatever paints itself meanwhile has the light colours. The screen is not told."""
+    before, _theme.colours = _theme.colours, LIGHT
+    try:
+        yield
+    finally:
+        _theme.colours = before
 
 
 def apply(choice: str) -> None:

@@ -123,7 +123,7 @@ def _as_network(document: Document, domains: DomainMap, found: list[Interface]) 
         backbone |= {(min(pair), max(pair)) for pair in pairwise(in_order.tolist())}
         names = {at: domains.name(domains.offsets[work] + at) for at in range(partition.count)}
         if (key, UNASSIGNED) in touched or (not names and len(domains.partitions) > 1):
-            names[UNASSIGNED] = f"{key}:no domain".removeprefix(":")
+            names[UNASSIGNED] = f"{key}:rest" if names else f"Chain {key}"
         molecule = work.chain.molecule if len(domains.partitions) > 1 else ""
         nodes += [
             Node(work, at, name, molecule, domains.palettes[work][at], partition.rows(at) + start)

@@ -58,6 +58,16 @@ class DomainNetwork:
     def name(self, link: int) -> str:
         return " – ".join(self.nodes[each].name for each in self.links[link])
 
+    def molecules(self, link: int) -> str:
+        """Such as `Gs alpha – G beta-1`, or one name for both sides."""
+        names = (self.nodes[each].molecule or "?" for each in self.links[link])
+        return " – ".join(dict.fromkeys(names))
+
+    @cached_property
+    def names_molecules(self) -> bool:
+        """Whether the file's names tell any of its chains apart."""
+        return len({node.molecule for node in self.nodes}) > 1
+
     @cached_property
     def _touching(self) -> list[Indices]:
         starts = np.array([node.work.sites.start for node in self.nodes], np.intp)[self.links]

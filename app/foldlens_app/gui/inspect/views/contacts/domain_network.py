@@ -1,15 +1,16 @@
 """The network with one node a domain, and a link for each interface."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
 from foldlens.analysis.interfaces import Packing
 from foldlens.base.arrays import Floats
-from foldlens.base.text import counted
+from foldlens.base.text import counted, one_line
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.common.drawing import draw_tag, resized
+from foldlens_app.gui.common.drawing import CENTRE, draw_tag, draw_text, fill_rounded, resized
+from foldlens_app.gui.common.pictures import Sheet
 from foldlens_app.gui.common.widgets import plain_tooltip
 from foldlens_app.gui.inspect.controllers.interfaces import InterfaceFinding
 from foldlens_app.gui.inspect.model.inspection import Inspection
@@ -24,7 +25,8 @@ from foldlens_app.gui.inspect.views.contacts.residue_plot import ResiduePlot
 _PICK_RADIUS = 5  # pixels
 _MOST_TAGS = 60
 _MOST_SMOOTH = 300  # links
-_LONGEST_TAG = 18
+_LONGEST_TAG, _LONGEST_CAPTION = 18, 40
+_PRINTED = QSize(520, 380)
 _DOUBTFUL = (Packing.UNSURE, Packing.OVERLAPPING)
 
 
@@ -40,6 +42,18 @@ class _Drawing(QGraphicsItem):
 
     def paint(self, painter: QPainter, *_: object) -> None:
         self._view.draw(painter)
+
+
+class _Figure(Sheet):
+    """The whole network, and larger the more nodes it has."""
+
+    def __init__(self, view: "DomainNetworkView", nodes: int) -> None:
+        super().__init__()
+        self._view = view
+        self.resize(_PRINTED * float(np.clip(np.sqrt(nodes / 10), 1, 3)))
+
+    def draw(self, painter: QPainter) -> None:
+        self._view.draw(painter, self.size())
 
 
 class DomainNetworkView(ResiduePlot):
@@ -64,6 +78,9 @@ class DomainNetworkView(ResiduePlot):
     def show_all(self) -> None:
         self.view.setRange(QRectF(0, 0, 1, 1), padding=0)
 
+    def for_print(self) -> Sheet:
+        return _Figure(self, len(self._shown.nodes) if self._shown else 0)
+
     def rows_at(self, point: QPointF) -> tuple[int, ...]:
         return ()
 
@@ -87,35 +104,48 @@ class DomainNetworkView(ResiduePlot):
         else:
             self.state.select([])
 
-    def places(self) -> Floats:
+    def places(self, paper: QSize | None = None) -> Floats:
         """Of the nodes, in pixels. The margins keep the outermost labels whole."""
         assert self._shown is not None
-        points, (across, down) = self._shown.points, self.view.viewRange()
-        metrics, size = self.fontMetrics(), np.array([self.width(), self.height()])
+        points, metrics = self._shown.points, self.fontMetrics()
+        size = np.array((paper or self.size()).toTuple())
         longest = max((node.name[:_LONGEST_TAG] for node in self._shown.nodes), key=len)
-        margin = np.array([metrics.horizontalAdvance(longest) / 2 + 10, metrics.height()]) / size
-        low, high = np.array([across, down]).T
+        lines = 2.1 if self._shown.names_molecules else 1
+        margin = np.array([metrics.horizontalAdvance(longest) / 2 + 10, lines * metrics.height()])
+        margin = (margin + 25 * bool(paper)) / size
+        low, high = np.array([(0, 1), (0, 1)] if paper else self.view.viewRange()).T
         shares = (margin + points * (1 - 2 * margin) - low) / (high - low)
         return np.asarray(np.column_stack([shares[:, 0], 1 - shares[:, 1]]) * size)
 
-    def draw(self, painter: QPainter) -> None:
-        network, colours = self._shown, theme.colours()
+    def draw(self, painter: QPainter, paper: QSize | None = None) -> None:
+        """On paper, nothing is marked as chosen."""
+        network, colours, size = self._shown, theme.colours(), paper or self.size()
         painter.setFont(resized(self.font(), 0.85, bold=bool(network and network.nodes)))
         if network is None or not network.nodes:
             painter.setPen(colours.muted)
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.rect(), flags, why_empty(self.state))
             return
-        places = self.places()
-        seen = ((places >= 0) & (places <= (self.width(), self.height()))).all(axis=1)
-        self._draw_links(painter, network, places, np.flatnonzero(seen))
+        places = self.places(paper)
+        seen = np.flatnonzero(((places >= 0) & (places <= size.toTuple())).all(axis=1))
+        chosen = None if paper else network.link_of(self.state.selection)
+        self._draw_links(painter, network, places, seen, chosen)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._draw_nodes(painter, network, places, np.flatnonzero(seen).tolist())
+        tags = self._draw_nodes(painter, network, places, seen.tolist(), on_paper=bool(paper))
+        if network.names_molecules:
+            painter.setFont(resized(self.font(), 0.85))
+            _draw_molecules(painter, network, places[seen], tags, size.width())
+        self._tags = self._tags if paper else tags
 
     def _draw_links(
-        self, painter: QPainter, network: DomainNetwork, places: Floats, seen: np.ndarray
+        self,
+        painter: QPainter,
+        network: DomainNetwork,
+        places: Floats,
+        seen: np.ndarray,
+        chosen: int | None,
     ) -> None:
-        colours, chosen = theme.colours(), network.link_of(self.state.selection)
+        colours = theme.colours()
         links = np.flatnonzero(np.isin(network.links, seen).any(axis=1))
         crowded = len(links) > _MOST_SMOOTH
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, not crowded)
@@ -132,28 +162,35 @@ class DomainNetworkView(ResiduePlot):
             painter.drawLine(QLineF(*places[network.links[link]].ravel()))
 
     def _draw_nodes(
-        self, painter: QPainter, network: DomainNetwork, places: Floats, seen: list[int]
-    ) -> None:
+        self,
+        painter: QPainter,
+        network: DomainNetwork,
+        places: Floats,
+        seen: list[int],
+        on_paper: bool,
+    ) -> dict[int, QRectF]:
         """A node has a label if that covers no other node or label, and is otherwise a dot."""
-        colours, metrics, self._tags = theme.colours(), painter.fontMetrics(), {}
+        colours, metrics = theme.colours(), painter.fontMetrics()
+        tags: dict[int, QRectF] = {}
         for index in seen:
             node, centre = network.nodes[index], QPointF(*places[index])
             is_chosen = (node.work, node.domain) == (self.state.work, self.state.domain)
-            rim = colours.text if is_chosen else colours.surface
+            rim = colours.text if is_chosen and not on_paper else colours.surface
             text = node.name[:_LONGEST_TAG]
             box = QRectF(0, 0, metrics.horizontalAdvance(text) + 12, metrics.height() + 2)
             box.moveCenter(centre)
             if (
-                len(seen) <= _MOST_TAGS
-                and not any(box.intersects(each) for each in self._tags.values())
+                (on_paper or len(seen) <= _MOST_TAGS)
+                and not any(box.intersects(each) for each in tags.values())
                 and sum(box.contains(*places[each]) for each in seen) == 1
             ):
-                self._tags[index] = draw_tag(painter, centre, text, node.colour, rim)
+                tags[index] = draw_tag(painter, centre, text, node.colour, rim)
             else:
                 painter.setPen(QPen(QColor(rim), 1.5))
                 painter.setBrush(QColor(node.colour))
                 radius = float(np.clip(50 / np.sqrt(len(seen)), 3, 6))
                 painter.drawEllipse(centre, radius, radius)
+        return tags
 
     def _under(self, point: QPointF) -> tuple[int | None, int | None]:
         """The node at a pixel, or else the link."""
@@ -181,3 +218,27 @@ class DomainNetworkView(ResiduePlot):
             self._shown, self._tags = network, {}
             self.show_all()
         self._drawing.update()
+
+
+def _draw_molecules(
+    painter: QPainter, network: DomainNetwork, places: Floats, tags: dict[int, QRectF], width: int
+) -> None:
+    """Name each chain's molecule beside one of its nodes, wherever that covers nothing."""
+    colours, metrics = theme.colours(), painter.fontMetrics()
+    taken, named = list(tags.values()), set()
+    for index, tag in tags.items():
+        node = network.nodes[index]
+        text = one_line(node.molecule)
+        if node.work in named or not 0 < len(text) <= _LONGEST_CAPTION:
+            continue
+        box = QRectF(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height())
+        box.moveLeft(np.clip(tag.center().x() - box.width() / 2, 0, width - box.width()))
+        sides = [tag.bottom() + 2, tag.top() - 2 - box.height()]
+        for top in sides if tag.center().y() >= places[:, 1].mean() else sides[::-1]:
+            box.moveTop(top)
+            if not any(map(box.intersects, taken)) and not any(box.contains(*x) for x in places):
+                fill_rounded(painter, box, colours.surface)
+                draw_text(painter, box, text, colours.text, CENTRE)
+                taken.append(box)
+                named.add(node.work)
+                break

@@ -10,6 +10,7 @@ from foldlens.analysis.chain import Domain
 from foldlens.analysis.interfaces import UNSURE_PAE, Interface, Packing, Side
 from foldlens.base.text import counted, one_line
 from foldlens.classify.models import BUILT_IN
+from foldlens.domains.partition import UNASSIGNED
 from foldlens.network.contacts import SIDE_CHAINS_REACH, TOUCHING
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.drawing import swatch
@@ -96,7 +97,7 @@ class InterfacePanel(QWidget):
         self._following = True
         if link is None:
             self.table.selectionModel().clear()
-        elif link != self.table.item:
+        elif link != self.table.item or not self.table.selectionModel().hasSelection():
             self.table.choose(link)
         self._following = False
         if network and link is not None:
@@ -136,6 +137,7 @@ def node_in_words(node: Node) -> str:
     """Such as `B:D2 · Heavy chain · Immunoglobulin`."""
     verdict = node.work.verdict(BUILT_IN, node.sites - node.work.sites.start)
     call = verdict.familiar if isinstance(verdict, Domain) else ""
+    call = "in no domain" if node.domain == UNASSIGNED else call
     return one_line(" · ".join(filter(None, [node.name, node.molecule, call])))
 
 
@@ -147,17 +149,20 @@ def _columns(network: DomainNetwork) -> list[Column]:
             "Domains",
             [network.name(link) for link in range(len(found))],
             tip="Pairs of domains that touch",
-            stretch=True,
+            stretch=not network.names_molecules,
             icon=lambda link: _two_swatches(*(colours[each] for each in links[link])),
         ),
         Column("Contacts", [each.contacts for each in found], tip=_DEFINITION),
     ]
+    if network.names_molecules:
+        names = [network.molecules(link) for link in range(len(found))]
+        columns.insert(1, Column("Molecules", names, tip="As the file names them", stretch=True))
     if any(each.packing for each in found):
         marks = [(each.pae or 0, _mark(each)) for each in found]
         title = "Packing" if found[0].pae is None else "PAE"
         tip = _VERDICTS[Packing.PREDICTED] if found[0].packing is Packing.PREDICTED else _PAE
         columns.append(Column(title, marks, lambda mark: mark[1], tip))
-    else:
+    elif not network.names_molecules:
         counts = [(len(each.a.rows), len(each.b.rows)) for each in found]
         tip = "How many residues touch, on each side"
         columns.append(Column("Residues", counts, lambda pair: "{} + {}".format(*pair), tip))

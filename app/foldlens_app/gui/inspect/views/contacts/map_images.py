@@ -11,10 +11,12 @@ from foldlens.base.arrays import Indices
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.export.palette import UNASSIGNED_COLOUR
 from foldlens.network.contacts import Network
+from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.colours import blend, ramp
 from foldlens_app.gui.inspect.model.colouring import Colouring
 from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
+from foldlens_app.gui.inspect.model.inspection import Inspection
 
 Pixels = NDArray[np.uint8]
 Packed = NDArray[np.uint32]
@@ -35,6 +37,18 @@ _SCALES = {
     MapKind.DISTANCES: (40, ("#10141a", "#5d6778", "#c3c9d3", "#ffffff")),
     MapKind.PAE: (30, ("#00441b", "#3a9d56", "#b1dfab", "#ffffff")),
 }
+
+
+def pixels(state: Inspection, kind: MapKind, down: range, across: range) -> Pixels | None:
+    """None while there is nothing to draw."""
+    network, colours = state.contacts.network, theme.colours()
+    if state.document is None or not down or not across:
+        return None
+    if kind is not MapKind.CONTACTS:
+        return value_pixels(state.document, kind, down, across)
+    if network is None:
+        return None
+    return contact_pixels(network, state.domain_map, down, across, colours.text, colours.surface)
 
 
 def contact_pixels(

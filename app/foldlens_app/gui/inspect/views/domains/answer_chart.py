@@ -16,7 +16,7 @@ from foldlens.classify.answer import Answer, Level
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded, resized
-from foldlens_app.gui.common.widgets import plain_tooltip
+from foldlens_app.gui.common.widgets import column, plain_tooltip
 from foldlens_app.gui.inspect.model.answer_wording import class_name
 
 _LEAST_SHOWN = 0.02
@@ -53,6 +53,17 @@ class AnswerChart(QWidget):
         spoken = (f"{line.code} {line.text} {line.figure}".strip() for line in self.lines)
         self.setAccessibleDescription("; ".join(spoken))
         self.update()
+
+    def for_print(self) -> QWidget:
+        """Wide enough for every name."""
+        page, chart = QWidget(), AnswerChart()
+        chart.lines, chart._colour = self.lines, self._colour
+        measure = QFontMetrics(resized(self.font(), 1, bold=True)).horizontalAdvance
+        widths = [measure(f"{line.text}    {line.code}    >99%") + 30 for line in self.lines]
+        chart.setFixedSize(max([*widths, 360]), self.height())
+        page.setLayout(column(chart, margin=10))
+        page.resize(page.sizeHint())
+        return page
 
     def boxes(self) -> list[QRectF]:
         boxes: list[QRectF] = []
