@@ -70,6 +70,16 @@ def test_text_never_overlaps_and_is_never_cut_short(runs, names):
     assert set(map(str, firsts + lasts)) <= set(texts(svg))
 
 
+@pytest.mark.parametrize("length", [820, 1000, 1640])
+def test_no_line_holds_only_the_last_few_residues(length):
+    fingers = analysed(LONG.chain().take(np.arange(400)), np.repeat(range(16), 25))
+    other = analysed(LONG.chain().take(np.arange(length)), [0] * length)
+    svg = domain_diagram([(LONG, [fingers]), (LONG, [other])])
+    widths = [float(each.get("width")) for each in boxes(svg)][16:]
+    assert min(widths) >= 95
+    assert len(widths) == {820: 1, 1000: 2, 1640: 3}[length]
+
+
 def test_thirty_zinc_fingers_are_named_together_and_numbered_each():
     domain_of = np.repeat([-1] * 7 + list(range(30)), 28)
     svg = drawn(domain_of, classifiers=[FixedClassifier(familiar="C2H2 zinc finger")])

@@ -25,6 +25,7 @@ Results = Sequence[tuple[Structure, Sequence[ChainAnalysis]]]
 _HEADING = 13
 _MOST_SCALE = 4.0  # px a residue
 _LEAST_BOX = 26  # px for all but the smallest domains, even if the chain must then take more lines
+_LEAST_LINE = 100  # px for the last of several
 _CROWD = 4  # boxes in a protein, fewer of which always have room for their numbers
 
 
@@ -124,7 +125,10 @@ def _scale(proteins: Sequence[Protein]) -> float:
     crowded = (each.boxes for each in proteins if len(each.boxes) >= _CROWD)
     usual = (float(np.median([box.stop - box.start for box in boxes])) for boxes in crowded)
     needed = _LEAST_BOX / min(usual, default=np.inf)
-    return min(needed if needed > 1.25 * scale else scale, _MOST_SCALE)
+    scale = min(max(needed, scale), _MOST_SCALE)
+    # Slightly smaller boxes are better than a second line.
+    nearly = (each.whole.stop for each in proteins if each.whole.stop * scale <= 1.25 * WIDTH)
+    return min(scale, WIDTH / max(nearly, default=1))
 
 
 def _line_spans(protein: Protein, scale: float) -> Iterator[tuple[int, int]]:
@@ -132,6 +136,8 @@ def _line_spans(protein: Protein, scale: float) -> Iterator[tuple[int, int]]:
     start, end = 0, protein.whole.stop
     while start < end:
         stop = min(end, start + int(WIDTH / scale + 1e-6))
+        if stop < end:
+            stop = min(stop, end - int(_LEAST_LINE / scale))
         halved = (x.start for x in protein.boxes if (start + stop) / 2 < x.start < stop < x.stop)
         stop = next(halved, stop)
         while (line := Line(protein, start, stop, scale)).numbers(True) is None:
