@@ -4,9 +4,10 @@ from Bio import SeqIO
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit, QListWidget
+from PySide6.QtWidgets import QLineEdit
 
 from foldlens.export.options import Format
+from foldlens_app.gui.common.tick_list import TickList
 
 
 def listed(user):
@@ -26,6 +27,23 @@ def press(user, key, keys=Qt.KeyboardModifier.NoModifier):
     user.panels.constructs.table.setFocus()
     QTest.keyClick(user.panels.constructs.table, key, keys)
     user.wait()
+
+
+def tick(dialog, *lines):
+    choices = dialog.findChild(TickList)
+    for line in lines:
+        place = choices.visualItemRect(choices.item(line)).center()
+        QTest.mouseClick(choices.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
+def test_only_the_ticked_domains_are_in_a_construct_whichever_was_chosen(munc):
+    assert munc.state.domain == 0
+    munc.will_answer(lambda dialog: tick(dialog, 2))
+    panel = start(munc, "From Several")
+    ((name, _, length, *_),) = listed(munc)
+    assert name == "D3"
+    munc.click(panel.copy)
+    assert len(QGuiApplication.clipboard().text()) == int(length)
 
 
 def test_a_domain_gives_a_construct_and_a_series_that_can_be_undone(munc):
@@ -70,7 +88,7 @@ def test_keys_in_the_table_act_on_constructs_and_not_on_domains(munc):
 
 
 def test_constructs_are_exported_and_kept_in_the_session(munc, launch, tmp_path):
-    munc.will_answer(lambda dialog: dialog.findChild(QListWidget).selectAll())
+    munc.will_answer(lambda dialog: tick(dialog, 0, 1, 2))
     panel = start(munc, "From Several")
     start(munc, "From a Typed Range")
     munc.type_into(panel.range, "500-520")
@@ -104,3 +122,8 @@ def test_the_diagram_has_the_names_and_colours_of_the_window(munc, tmp_path):
     munc.will_answer(once_drawn, tmp_path / "x.png")
     munc.trigger("save_diagram")
     assert QImage(str(tmp_path / "x.png")).width() > 3000
+
+    munc.will_answer(lambda dialog: (tick(dialog, 0), once_drawn(dialog)), tmp_path / "b.svg")
+    munc.trigger("save_diagram")
+    svg = (tmp_path / "b.svg").read_text()
+    assert "chain B" in svg and "chain A" not in svg

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from scipy.spatial.transform import Rotation
 
@@ -15,6 +15,7 @@ from foldlens.session import load_session, save_session
 from foldlens.structure.reading import read_structure
 from foldlens_app.cli.main import main
 from foldlens_app.gui.common import theme
+from foldlens_app.gui.common.pictures import save_plot
 from foldlens_app.gui.common.scene import look_of
 from foldlens_app.gui.inspect.model.colouring import colouring
 from foldlens_app.gui.inspect.model.documents import Document
@@ -61,7 +62,8 @@ def test_the_table_is_the_commands(user, examples, capsys):
     written = capsys.readouterr().out
     assert QGuiApplication.clipboard().text() == written
     contacts = sorted((int(line.split("\t")[5]) for line in written.splitlines()[1:]), reverse=True)
-    assert [int(row[1]) for row in cells(panel.table)] == contacts
+    assert [int(row[2]) for row in cells(panel.table)] == contacts
+    assert "Gs alpha – G beta-1" in [row[1] for row in cells(panel.table)]
 
 
 def test_choosing_an_interface_shows_its_sides_left_and_right(munc):
@@ -78,6 +80,17 @@ def test_choosing_an_interface_shows_its_sides_left_and_right(munc):
     assert found.a.chain.sequence[first] + found.a.chain.label(first) in panel.details.toPlainText()
     munc.press("Esc")
     assert panel.table.item is None
+
+
+def test_the_keyboards_focus_chooses_no_interface(munc):
+    table = open_interfaces(munc).table
+    munc.window.activateWindow()
+    munc.qtbot.waitUntil(munc.window.isActiveWindow)
+    table.setFocus(Qt.FocusReason.ActiveWindowFocusReason)
+    table.clearFocus()
+    table.setFocus(Qt.FocusReason.TabFocusReason)
+    munc.wait()
+    assert (munc.state.focus, len(munc.state.selection)) == (None, 0)
 
 
 def test_interfaces_follow_an_edit(munc):
@@ -115,6 +128,25 @@ def test_the_map_names_chains_and_shows_the_pae_between_them(user, dimer):
     user.qtbot.waitUntil(lambda: plot.cells.image is not None and plot.cells.image[0, 0, 0] < 20)
     assert plot.cells.image[0, -1].min() > 150 > plot.cells.image[-1, -1].max()
     assert [text[0] for _, text in plot.getAxis("bottom")._tickLevels[0]][-1] == "B"
+
+
+def test_a_saved_map_has_its_scale_on_white_whatever_the_screen_shows(user, dimer, tmp_path):
+    user.open(dimer)
+    user.panels.contacts.kinds.setCurrentText("PAE")
+    save_plot(user.panels.contacts.map, path := tmp_path / "pae.svg")
+    texts = {each.text for each in ElementTree.parse(path).iter()}
+    assert {"Aligned residue", "Scored residue", "30 Å"} <= texts
+    save_plot(user.panels.contacts.map, path := tmp_path / "pae.png")
+    plain = path.read_bytes()
+    user.state.select(range(3, 9))
+    user.window.resize(1200, 900)
+    try:
+        theme.apply("Dark")
+        save_plot(user.panels.contacts.map, path)
+        assert theme.colours() is theme.DARK
+    finally:
+        theme.apply("Light")
+    assert path.read_bytes() == plain
 
 
 def test_pae_can_be_turned_off_and_on_or_replaced(user, dimer, tmp_path):

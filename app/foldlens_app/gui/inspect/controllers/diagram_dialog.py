@@ -6,6 +6,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QScrollArea, QWidget
 
 from foldlens.export.options import ExportOptions
+from foldlens_app.gui.common.tick_list import TickList
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, column, row
 from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.documents import ChainWork, Document
@@ -13,6 +14,7 @@ from foldlens_app.gui.inspect.model.documents import ChainWork, Document
 Chosen = list[tuple[Document, list[str]]]
 """Each document with the keys of its chains."""
 
+_LIST_WIDTH = 220
 _PAGE = QSize(820, 400)
 _PNG_ZOOM, _MOST_PIXELS = 4, 30_000
 
@@ -62,6 +64,12 @@ class DiagramDialog(QDialog):
         self.chains.addItems(list(choices))
         self.chains.setCurrentIndex(usual)
         self.chains.setAccessibleName("What to draw")
+        self.included = TickList("Chains to draw")
+        self.included.setFixedWidth(_LIST_WIDTH)
+        self.included.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.included.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.included.setVisible(len(choices) > 1)
+        self.included.itemChanged.connect(self._outdate)
         self.plddt, self.by_name = QCheckBox("Show pLDDT"), QCheckBox("Colour by name")
         self.by_name.setToolTip("Domains of one name share a colour, unless you chose theirs")
         self._page, area = _Page(), QScrollArea(widgetResizable=True)
@@ -74,7 +82,8 @@ class DiagramDialog(QDialog):
         self.buttons.rejected.connect(self.reject)
         hint = PlainLabel("Rename and colour domains in the Domains table.", "muted")
         options = row(self.chains, self.plddt, self.by_name, STRETCH, spacing=14)
-        self.setLayout(column(options, area, row(hint, STRETCH, self.buttons), margin=14))
+        middle = row(self.included, area)
+        self.setLayout(column(options, middle, row(hint, STRETCH, self.buttons), margin=14))
         self.chains.currentIndexChanged.connect(self._follow_choice)
         for box in (self.plddt, self.by_name):
             box.clicked.connect(self._outdate)
@@ -82,7 +91,11 @@ class DiagramDialog(QDialog):
 
     @property
     def chosen(self) -> Chosen:
-        return self._choices[self.chains.currentIndex()]
+        kept: dict[Document, list[str]] = {}
+        offered = self._offered()
+        for document, key in (offered[at] for at in self.included.ticked):
+            kept.setdefault(document, []).append(key)
+        return list(kept.items())
 
     def options(self) -> ExportOptions:
         return ExportOptions(plddt=self.plddt.isChecked(), colour_by_name=self.by_name.isChecked())
@@ -92,9 +105,21 @@ class DiagramDialog(QDialog):
         self._page.renderer.load(QByteArray(svg.encode()))
         self._page.setMinimumSize(self._page.renderer.defaultSize())
         self._page.update()
-        self.save.setEnabled(True)
+        self.save.setEnabled(bool(self.included.ticked))
+
+    def _offered(self) -> list[tuple[Document, str]]:
+        choice = self._choices[self.chains.currentIndex()]
+        return [(document, key) for document, keys in choice for key in keys]
 
     def _follow_choice(self) -> None:
+        several = len(self._choices[self.chains.currentIndex()]) > 1
+        lines = (
+            f"{document.structure.stem} {key * (len(document.works) > 1)}"
+            if several
+            else wording.chain_title(document.works[key].chain)
+            for document, key in self._offered()
+        )
+        self.included.offer(lines, ticked=True)
         self.plddt.setVisible(any(document.plddt is not None for document, _ in self.chosen))
         self.by_name.setChecked(len(self.chosen) > 1)
         self._outdate()

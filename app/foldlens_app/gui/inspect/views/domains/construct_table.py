@@ -62,6 +62,9 @@ class ConstructTable(QTreeWidget):
             self.headerItem().setTextAlignment(at, RIGHT)
         self.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         self.setItemDelegateForColumn(RANGE, _Extent(self))
+        for at in (MASS, PI):  # with room between them, or 34.6 and 6.3 read as one number
+            self.header().setSectionResizeMode(at, QHeaderView.ResizeMode.Fixed)
+            self.header().resizeSection(at, self.fontMetrics().horizontalAdvance("000.0") + 10)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)

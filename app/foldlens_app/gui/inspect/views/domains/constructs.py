@@ -9,8 +9,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QLineEdit,
-    QListWidget,
-    QListWidgetItem,
     QMenu,
     QTreeWidget,
     QTreeWidgetItem,
@@ -22,6 +20,7 @@ from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens_app.gui.common.actions import Action, Actions
 from foldlens_app.gui.common.drawing import RIGHT, swatch
+from foldlens_app.gui.common.tick_list import TickList
 from foldlens_app.gui.common.widgets import (
     PlainLabel,
     action,
@@ -33,6 +32,7 @@ from foldlens_app.gui.common.widgets import (
 )
 from foldlens_app.gui.inspect.controllers.constructs import Constructing, Listed
 from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.domains.construct_table import (
     LENGTH,
@@ -67,6 +67,13 @@ class ConstructPanel(QWidget):
         self.range.setAccessibleName("The construct's range")
         self.range.setToolTip("Type a range and press Enter")
         self.range.returnPressed.connect(self._type_range)
+        self.range_title = PlainLabel(role="muted")
+        self.copy = button(
+            "Copy Sequence",
+            self._for_current(constructing.copy),
+            "One unbroken stretch, ready to order",
+            "link",
+        )
         self.details = PlainLabel(role="muted", wrap=True, squeeze=True)
         self.face = PlainLabel(role="muted", wrap=True, squeeze=True)
         self.face.setToolTip(_FACE_TIP)
@@ -88,7 +95,8 @@ class ConstructPanel(QWidget):
         face = row(self.face, self.show_face)
         face.setStretch(0, 1)
         tools = row(self.new, self.suggest, self.series, self.export, spacing=4)
-        parts = (self.table, self.range, self.details, face, self.problem, tools)
+        ends = row(self.range_title, self.range, self.copy)
+        parts = (self.table, ends, self.details, face, self.problem, tools)
         self.setLayout(layout := column(*parts, margin=2, spacing=4))
         layout.setStretch(0, 1)
         state.domains_changed.connect(self._fill)
@@ -183,25 +191,27 @@ class ConstructPanel(QWidget):
         work = self._state.work
         assert work is not None
         ranges = wording.ranges(work.chain, work.partition.segments(domain))
-        return f"{work.partition.name(domain)}, {ranges}"
+        words = words_for(self._state, work.partition.rows(domain))
+        call = f" · {class_name(words.call)}" if words and words.call else ""
+        return f"{work.partition.name(domain)}, {ranges}{call}"
 
     def _ask_for_domains(self) -> None:
-        dialog, choices, state = QDialog(self), QListWidget(), self._state
+        dialog, choices, state = QDialog(self), TickList("Domains"), self._state
         dialog.setWindowTitle("New construct")
-        choices.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
+        choices.offer(map(self._title, range(state.settled.count)), ticked=False)
         for domain in range(state.settled.count):
-            QListWidgetItem(swatch(state.colours[domain]), self._title(domain), choices)
-        if state.domain != UNASSIGNED:
-            choices.setCurrentRow(state.domain)
+            choices.item(domain).setIcon(swatch(state.colours[domain]))
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
+        (ok := buttons.button(kinds.Ok)).setEnabled(False)
+        choices.itemChanged.connect(lambda: ok.setEnabled(bool(choices.ticked)))
         buttons.accepted.connect(dialog.accept)
         buttons.rejected.connect(dialog.reject)
-        prompt = PlainLabel("Click the domains to include. What lies between them is included too.")
+        prompt = PlainLabel("Tick the domains to include. What lies between them is included too.")
         dialog.setLayout(column(prompt, choices, buttons, margin=12))
         partition = state.settled
-        if dialog.exec() and partition is state.settled and choices.selectedIndexes():
-            self._constructing.add_from_domains([x.row() for x in choices.selectedIndexes()])
+        if dialog.exec() and partition is state.settled and choices.ticked:
+            self._constructing.add_from_domains(choices.ticked)
         dialog.deleteLater()
 
     def _await_range(self) -> None:
@@ -268,6 +278,8 @@ class ConstructPanel(QWidget):
         if not (self.range.hasFocus() and self.range.isModified()):
             span = listed and self._constructing.designer(listed.work).span(listed.construct)
             self.range.setText(span or "")
+        self.range_title.setText("Its ends" if listed else "New")
+        self.copy.setVisible(listed is not None)
         self.suggest.setEnabled(listed is not None)
         self.series.setEnabled(listed is not None)
         details, face = "" if self._listed else _INVITATION, ""

@@ -37,12 +37,14 @@ class MatchBar(QWidget):
         self.figures.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.problem = PlainLabel(role="muted", wrap=True, squeeze=True)
         self.superpose = actions.button("superpose", "Superpose", "primary")
-        self.folder = actions.button("structure_folder", "Use a Folder…")
+        self.folder = actions.button("structure_folder", "Use a Folder…", "link")
         self.close_button = button("✕", matches.clear, "Take it away", "flat")
         more = actions.button("match", "More", "flat")
-        top = row(self.name, self.figures, self.superpose, self.folder, more, self.close_button)
+        top = row(self.name, self.figures, self.superpose, more, self.close_button)
         top.setStretch(1, 1)
-        layout = column(top, self.problem, spacing=0)
+        below = row(self.problem, self.folder)
+        below.setStretch(0, 1)
+        layout = column(top, below, spacing=0)
         layout.setContentsMargins(4, 4, 0, 0)
         self.setLayout(layout)
         matches.changed.connect(self._refresh)
@@ -109,7 +111,7 @@ class MatchBar(QWidget):
             hit, fit = evidence.hit, evidence.fit if evidence.superposed else None
             name, problem = hit.name, evidence.problem
             score = ": ".join(filter(None, [f"score {hit.score:.2f}", hit.verdict]))
-            figures = _measures(fit) if fit else f"{score} · {shares(hit.coverage, hit.identity)}"
+            figures = _measures(fit) if fit else f"{shares(hit.coverage, hit.identity)} · {score}"
             verb = "Download and Superpose" if problem else "Superpose"
             self.superpose.setText("Hide the Hit" if fit else verb)
         elif comparison is not None:
@@ -118,7 +120,7 @@ class MatchBar(QWidget):
             name, figures = self._matches.target_name, f"on {part}: {_measures(fit)}"
         self.name.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 220))
         self.figures.setText(figures)
-        self.figures.setToolTip(plain_tooltip(f"{figures}\n\n{TM_MEANING}" if fit else ""))
+        self.figures.setToolTip(plain_tooltip(f"{figures}\n\n{TM_MEANING}" if fit else figures))
         self.problem.setText(problem)
         for widget in (self.problem, self.folder):
             widget.setVisible(bool(problem))
