@@ -157,3 +157,43 @@ def test_models_that_are_other_molecules_stay_apart(tmp_path):
         ("A" * 9, "1-9"),
         ("G" * 7, "1-7"),
     ]
+
+
+def residues_by_chain(path):
+    """As Biopython's strict readers see them, which gemmi must agree with."""
+    parser = MMCIFParser(QUIET=True) if path.suffix == ".cif" else PDBParser(False, QUIET=True)
+    found = {chain.id: len(chain) for chain in parser.get_structure("x", path)[0]}
+    other = gemmi.read_structure(str(path))[0]
+    assert sum(found.values()) == sum(map(len, other))
+    return found
+
+
+@pytest.mark.parametrize(("name", "names"), [("A", ["A", "A-2"]), ("", ["A", "B"])])
+def test_chains_of_one_name_and_numbering_are_told_apart_in_mmcif(name, names, tmp_path):
+    chains = [peptide(9, chain=name), "TER", peptide(8, origin=FAR, chain=name), "END"]
+    path = converted(parse_structure(pdb_bytes(*chains), "x"), tmp_path / "x.cif")
+    assert residues_by_chain(path) == dict(zip(names, (9, 8), strict=True))
+    again = read_structure(path).chains
+    assert [(a.key, a.stored.chopping) for a in again] == [(names[0], "1-9"), (names[1], "1-8")]
+
+
+def test_solvent_whose_numbers_repeat_goes_on_under_another_name(tmp_path):
+    waters = [
+        atom("O", "HOH", number, np.add(FAR, 3 * at), record="HETATM")
+        for at, number in enumerate([1, 2, 1, 2, 3])
+    ]
+    structure = parse_structure(pdb_bytes(peptide(9), "TER", waters, "END"), "x")
+    assert residues_by_chain(converted(structure, tmp_path / "x.cif")) == {"A": 11, "A-2": 3}
+
+
+@pytest.mark.parametrize("name", ["x.pdb", "x.cif"])
+def test_a_simulated_dimer_leaves_as_two_named_chains(name, tmp_path):
+    atoms = [
+        f"{number:5d}ALA     CA    1" + "".join(f"{x:8.3f}" for x in xyz / 10)
+        for origin in ((0, 0, 0), FAR)
+        for number, xyz in enumerate(helix(9, origin), start=1)
+    ]
+    structure = parse_structure(pdb_bytes("dimer", "18", atoms, "0 0 0"), "x.gro")
+    path = converted(structure, tmp_path / name)
+    assert residues_by_chain(path) == {"A": 9, "B": 9}
+    assert [a.stored.chopping for a in read_structure(path).chains] == ["1-9", "1-9"]

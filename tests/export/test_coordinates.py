@@ -31,12 +31,13 @@ def atom_lines(text):
     return [line for line in text.splitlines() if line.startswith((b"ATOM", b"HETATM"))]
 
 
-def assert_reopens_the_same(structure, analyses, path):
+def assert_reopens_the_same(structure, analyses, path, keys=()):
     copy = read_structure(path)
     assert not copy.refusals
     assert len(copy.source.records.name) == len(structure.source.records.name)
+    assert [a.key for a in copy.chains] == list(keys or (a.chain.key for a in analyses))
     for chain, before in zip(copy.chains, analyses, strict=True):
-        assert (chain.key, chain.labels) == (before.chain.key, before.chain.labels)
+        assert chain.labels == before.chain.labels
         assert chain.sequence == before.chain.sequence
         np.testing.assert_allclose(chain.ca, before.chain.ca, atol=1e-3)
         after = analyse_chain(chain)
@@ -65,7 +66,8 @@ def prediction(scale=1):
 def test_reopening_gives_the_same_residues_and_domains(kind, extension, tmp_path):
     structure, analyses = load(kind)
     (path,) = export(structure, analyses, tmp_path / f"out.{extension}")
-    assert_reopens_the_same(structure, analyses, path)
+    renamed = (kind, extension) == ("one name twice", "cif")
+    assert_reopens_the_same(structure, analyses, path, ["A", "A-2"] * renamed)
     copy = gemmi.read_pdb(str(path), 72) if extension == "pdb" else gemmi.read_structure(str(path))
     atoms = sum(model.count_atom_sites() for model in copy)
     assert atoms == len(structure.source.records.name)

@@ -193,3 +193,31 @@ def test_domains_recorded_for_the_listed_chain_still_open():
     structure = read([f"REMARK 950 FOLDLENS {item}" for item in items], trace(bundle(2)))
     assert structure.literal
     assert structure.chain().stored.chopping == "1-50"
+
+
+def test_designed_backbones_of_different_lengths_are_not_an_ensemble(examples):
+    long, other = helix(40), read_structure(examples / "1A8O.pdb.gz").chain().ca
+    assert sizes(models(trace(long), trace(other))) == {"A#1": 40, "A#2": 70}
+    assert sizes(models(trace(long), trace(other[:40]))) == {"A": 40}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "110 111 111A 111B 112C 112B 112A 112 113 114",
+        "1C 1B 1A 1 2 3 4 4A 4B 5",
+        "1X 2X 3X 4X 2 3 4 5 6 7",
+        "1P 2P 3P 4P 5P 1 2 3 4 5",
+    ],
+    ids=["IMGT", "thrombin", "a tag", "a propeptide"],
+)
+def test_a_chain_that_pymol_sorted_by_insertion_code_is_put_back(labels):
+    keys = [(int(a.rstrip("ABCPX")), a.lstrip("0123456789")) for a in labels.split()]
+    lines = {
+        key: atom(number=key[0], code=key[1], xyz=xyz)
+        for key, xyz in zip(keys, helix(len(keys)), strict=True)
+    }
+    for order in (keys, sorted(keys)):
+        chain = read([lines[key] for key in order]).chain()
+        assert chain.labels == tuple(labels.split())
+        assert chain.atoms.xyz == pytest.approx(helix(len(keys)), abs=1e-3)

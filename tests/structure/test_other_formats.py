@@ -195,3 +195,39 @@ def test_reading_reports_progress_and_can_be_cancelled(examples, name):
 
     with pytest.raises(Cancelled):
         parse_structure(data, name, progress=cancel)
+
+
+def test_gromacs_repeats_a_number_for_each_insertion_code():
+    title, count, *atoms, box = gro(helix(8))
+    numbers = [51, 52, 52, 53, 53, 53, 54, 55, 56]
+    lines = [f"{number:5d}{line[5:]}" for number, line in zip(numbers, atoms, strict=True)]
+    chain = read(title, count, lines, box).chain()
+    assert chain.labels == ("51", "52", "52A", "53", "53A", "53B", "54", "55")
+
+
+def test_later_data_blocks_are_not_dropped_in_silence():
+    built = gemmi.read_pdb_string(pdb_bytes(peptide()).decode())
+    block = built.make_mmcif_document().as_string().partition("\n")[2]
+    structure = parse_structure(f"data_a\n{block}data_b\n{block}data_c\n_a.b 1\n".encode(), "x")
+    assert "holds 2 structures" in structure.refusals[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b'{"data_1ABC":{"atom_site":{}}}', "mmJSON"),
+        (
+            b"@<TRIPOS>MOLECULE\nx\n@<TRIPOS>ATOM\n 2 CA 1.0 2.0 3.0 C.3 1 ALA1\n",
+            "MOL2.*save it as",
+        ),
+        (b"{\n s_m_m2io_version\n :::\n", "Maestro"),
+        (b"* title\n*\n 9 EXT\n    1    1 ALA  N 1.0 2.0 3.0\n", "CHARMM"),
+        (pdb_bytes("REMARK", peptide()).decode().encode("utf-16"), "UTF-16.*UTF-8"),
+        (b"\x1f\x9d\x90HEADER", "gunzip"),
+        (pdb_bytes([atom("BB", number=n, xyz=(4 * n, 0, 0)) for n in range(9)]), "coarse-grained"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_what_is_not_read_is_named_with_a_way_out(content, words):
+    with pytest.raises(FoldlensError, match=words):
+        parse_structure(content, "x")

@@ -17,6 +17,7 @@ from foldlens.base.tables import format_table
 from foldlens.base.text import ascii_word, file_word
 from foldlens.errors import FoldlensError
 from foldlens.export.atoms import AtomMap, members
+from foldlens.export.chain_names import distinct_names
 from foldlens.export.conversion import Converter
 from foldlens.export.coordinates import annotated_document
 from foldlens.export.options import Format
@@ -203,7 +204,8 @@ def export_superposed(
     notes += [annotation.IS_PLDDT] * (target.b_column is BColumn.PLDDT)
     header = [annotation.UNSEALED, Statement("version", __version__)]
     record = Annotation([*header, *(Statement("note", note) for note in notes)])
-    converter = Converter(AtomMap(target), motion=motion)
+    names = distinct_names(target, one_model=True) if form is Format.MMCIF and not part else None
+    converter = Converter(AtomMap(target), names, motion)
     if form is Format.MMCIF:
         _write(path, annotated_document(converter.mmcif(kept), record))
     else:

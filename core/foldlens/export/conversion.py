@@ -19,6 +19,7 @@ from foldlens.base.text import ascii_word
 from foldlens.errors import FoldlensError
 from foldlens.export import header
 from foldlens.export.atoms import MAX_B, NOT_PROTEIN, AtomMap
+from foldlens.export.chain_names import names_in_use, spare_names
 from foldlens.export.entities import describe_molecules, spare_labels
 from foldlens.export.options import PdbCannotHold
 from foldlens.search.rigid import moved
@@ -32,6 +33,8 @@ _ION_ELEMENTS = {"SOD": "Na", "POT": "K", "CLA": "Cl", "CAL": "Ca", "CES": "Cs",
 
 _Residues = dict[tuple[int, int, str, str], list[int]]
 """The places of each residue's atoms, under its row (or else its order), number, code and name."""
+_Parts = dict[tuple[int, str, int], _Residues]
+"""A model's residues, under their protein (or NOT_PROTEIN), chain name and first place."""
 
 
 class Converter:
@@ -104,7 +107,7 @@ class Converter:
             built.cell = gemmi.UnitCell(*self._source.cell)
             built.spacegroup_hm = self._space_group
         try:
-            self._add_models(built, kept, b_values, segments)
+            self._add_models(built, kept, b_values, segments, for_mmcif)
         except FoldlensError as error:
             raise self._damaged(error) from error
         if self._motion is not None:
@@ -117,9 +120,7 @@ class Converter:
             proteins = {label: proteins[label] for label in labels if label}
         return built, describe_molecules(built, proteins, for_mmcif)
 
-    def _grouped(
-        self, kept: Indices, whole: bool
-    ) -> dict[int, dict[tuple[int, str, int], _Residues]]:
+    def _grouped(self, kept: Indices, whole: bool) -> dict[int, _Parts]:
         """By model, then by chain. A protein is in one piece, wherever the file had its atoms."""
         records, atoms = self._source.records, self._atoms
         # Molecules that were models stay so: they share chain names and numbers.
@@ -143,7 +144,7 @@ class Converter:
             *(as_text(np.strings.strip(column[starts])).tolist() for column in columns[5:8]),
             strict=True,
         )
-        models: dict[int, dict[tuple[int, str, int], _Residues]] = {}
+        models: dict[int, _Parts] = {}
         part, before = (NOT_PROTEIN, "", 0), None
         for (start, stop), model, protein, row, piece, number, chain, code, name in runs:
             if protein != NOT_PROTEIN:
@@ -162,6 +163,7 @@ class Converter:
         kept: Indices | None,
         b_values: Floats | None,
         segments: Sequence[str] | None,
+        for_mmcif: bool,
     ) -> None:
         whole, kept = kept is None, self._chosen(kept)
         records, ids = self._source.records, kept.tolist()
@@ -185,7 +187,8 @@ class Converter:
 
         for parts in self._grouped(kept, whole).values():
             model = built.add_model(gemmi.Model(len(built) + 1))
-            for (protein, chain_name, _), residues in parts.items():
+            apart = self._without_repeats(parts, ids) if for_mmcif else parts
+            for (protein, chain_name, _), residues in apart.items():
                 chain = model.add_chain(gemmi.Chain(chain_name), unique_name=False)
                 for (_, number, code, name), places in sorted(residues.items(), key=_row):
                     residue, first = gemmi.Residue(), ids[places[0]]
@@ -199,6 +202,27 @@ class Converter:
                     elif residue.find_atom("CA", "*"):  # gemmi would chain free amino acids up
                         residue.entity_type = gemmi.EntityType.NonPolymer
                     chain.add_residue(residue)
+
+    def _without_repeats(self, parts: _Parts, ids: list[int]) -> _Parts:
+        """Where the labels of ligands or solvent repeat, they go on under another chain name."""
+        if all(protein != NOT_PROTEIN for protein, _, _ in parts):
+            return parts
+        records, taken = self._source.records, names_in_use(self._structure).union(self._names)
+        seen: dict[tuple[str, int, str, str], tuple[str, bytes]] = {}
+        apart: dict[tuple[int, str, int], _Parts] = {part: {} for part in parts}
+        for part in sorted(parts, key=lambda each: each[0] == NOT_PROTEIN):  # proteins keep theirs
+            protein, chain, start = part
+            for residue, places in parts[part].items():
+                (_, number, code, name), first = residue, ids[places[0]]
+                label = number, code, name if self._is_het(first, name) else ""
+                earlier = seen.get((chain, *label))
+                # Another conformer, or hydrogens written apart, are still the same residue.
+                repeats = earlier and (earlier[0] != name or earlier[1] == records.name[first])
+                if repeats and protein == NOT_PROTEIN and not records.altloc[first]:
+                    taken.add(chain := next(spare_names(part[1], taken)))
+                seen.setdefault((chain, *label), (name, records.name[first]))
+                apart[part].setdefault((protein, chain, start), {})[residue] = places
+        return {key: residues for each in apart.values() for key, residues in each.items()}
 
     def _is_het(self, record: int, name: str) -> bool:
         """mmCIF counts a modified residue as polymer, and PDB still writes it as HETATM."""

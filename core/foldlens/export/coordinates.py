@@ -15,6 +15,7 @@ from foldlens.domains.chopping import format_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.errors import FoldlensError
 from foldlens.export.atoms import NOT_PROTEIN, AtomMap, plddt_of
+from foldlens.export.chain_names import distinct_names
 from foldlens.export.conversion import Converter
 from foldlens.export.options import BValues, ExportOptions, Format, PdbCannotHold
 from foldlens.export.record import chain_statements, domain_statements
@@ -25,6 +26,7 @@ from foldlens.structure.confidence import NOT_PLDDT, BColumn
 from foldlens.structure.readers.mmcif import atom_block, read_document
 from foldlens.structure.reading import Structure, parse_structure
 from foldlens.structure.records import Source
+from foldlens.structure.residues import chain_keys
 
 SHORTEST_STRETCH = 5
 """Fewer confident residues in a row than this only add noise to a search model."""
@@ -111,7 +113,15 @@ class CoordinateWriter:
 
     @cached_property
     def _converter(self) -> Converter:
-        return Converter(self._atoms)
+        return Converter(self._atoms, self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """The chains' names, which may change only where the atom lines are of our making."""
+        own = [chain.name for chain in self._structure.chains]
+        ours = self._structure.source.rewritten if self._as_pdb else self._converts
+        names = distinct_names(self._structure) if ours and not self._options.per_domain else own
+        return own if self._as_pdb and max(map(len, names)) > 1 else names
 
     @cached_property
     def _cell(self) -> list[bytes]:
@@ -158,7 +168,8 @@ class CoordinateWriter:
                 f"export it as {'mmCIF' if self._as_pdb else 'PDB'}."
             ) from error
         same = len(copy.source.records.name) == len(self._domains)
-        if same and _outline(copy.chains) == _outline(structure.chains):
+        keys = zip(structure.chains, chain_keys(self._names), strict=True)
+        if same and _outline(copy.chains) == _outline([replace(a, key=key) for a, key in keys]):
             return
         if self._as_pdb:
             raise PdbCannotHold(
@@ -177,6 +188,10 @@ class CoordinateWriter:
         """A PDB file's lines, with the domains and any new B written in."""
         source = self._structure.source
         lines = source.text.splitlines(keepends=True)
+        for index, chain in enumerate(self._structure.chains):
+            if (name := self._names[index]) != chain.name:
+                for at in source.records.line[self._atoms.chain_of == index].tolist():
+                    lines[at] = _overwritten(lines[at], 21, name.encode())
         if self._b_values is None and not with_segments:
             return lines
         segments = self._segments(source) if with_segments else [None] * len(self._domains)
@@ -232,11 +247,11 @@ class CoordinateWriter:
         if self._inherited:
             earlier = annotation.read_annotation(self._structure.source).chains
             entries |= {each.chain.key: earlier[each.chain.key] for each in self._inherited}
-        keys = [chain.key for chain in self._structure.chains if chain.key in entries]
+        keys = zip(self._structure.chains, chain_keys(self._names), strict=True)
         header = [*[annotation.UNSEALED] * sealed, *self._header]
         if self._b_values is None and self._atoms.outside_plddt() is not None:
             header.append(annotation.plddt_statement(self._structure.chains))
-        return Annotation(header, {key: entries[key] for key in keys})
+        return Annotation(header, {key: entries[a.key] for a, key in keys if a.key in entries})
 
 
 def kept_rows(

@@ -37,7 +37,8 @@ def describe_molecules(
     }
     listed = {name: at for at, each in enumerate(built.entities) for name in each.subchains}
     stale = len(built.entities)
-    for number, (label, (name, span)) in enumerate(polymers.items()):
+    for number, (label, (written, span)) in enumerate(polymers.items()):
+        name = proteins[label].name if label in proteins else written
         built.entities.append(built.entities[listed[name]] if name in listed else gemmi.Entity(""))
         entity = built.entities[-1]
         entity.name, entity.subchains = f"polymer {number}", [label]

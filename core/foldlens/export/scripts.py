@@ -18,12 +18,13 @@ from foldlens.analysis.chain import ChainAnalysis
 from foldlens.base.arrays import Indices
 from foldlens.base.text import UniqueNames, ascii_word, file_word
 from foldlens.export.atoms import AtomMap
+from foldlens.export.chain_names import names_in_use
 from foldlens.export.conversion import Converter
 from foldlens.export.coordinates import annotated_document
 from foldlens.export.palette import CONTEXT_COLOUR, UNASSIGNED_COLOUR, analysis_colours
 from foldlens.export.reports import named_answers
 from foldlens.structure.annotation import UNSEALED, Annotation
-from foldlens.structure.chain import Chain, as_text
+from foldlens.structure.chain import Chain
 from foldlens.structure.reading import Structure
 
 
@@ -110,8 +111,7 @@ def _preamble(structure: Structure) -> list[str]:
 
 def _chain_names(structure: Structure) -> dict[str, str]:
     """By key. A name that is blank, shared or not plain gives way to X1, X2…"""
-    taken = set(as_text(np.unique(structure.source.records.chain)).tolist())
-    taken |= {chain.name for chain in structure.chains}
+    taken = names_in_use(structure)
     spare = (name for number in count(1) if (name := f"X{number}") not in taken)
     return {
         chain.key: chain.key if re.fullmatch("[A-Za-z0-9]{1,8}", chain.key) else next(spare)

@@ -11,6 +11,7 @@ from foldlens.structure.records import AtomRecords, Source, equals
 _SAME_MOLECULE = 0.8  # the share of the smaller model's residues that the other has too
 _RIGID = 0.05  # Å. Symmetry mates differ only by rounding, and simulated frames by far more.
 _ALIKE = 1.0  # Å, for copies that were refined one by one
+_UNLIKE = 3.0  # Å, for different designs
 _APART = 10.0  # Å between the centres of such copies; an ensemble's nearly coincide
 _CLASH, _MOST_CLASHING = 3.0, 0.1  # Å between two copies' C-alphas, and the share that may
 _TOUCH, _NEAREST = 8.0, 12
@@ -57,6 +58,10 @@ def _are_states(records: AtomRecords, first: Indices, others: list[Indices]) -> 
             own = by_residue(alphas)
             pairs = np.array([(residues[each], own[each]) for each in own if each in residues]).T
             if not pairs.size or pairs.shape[1] < _SAME_MOLECULE * min(len(own), len(residues)):
+                return False
+            # Designed backbones are all glycine, so only length and shape tell them apart.
+            is_dummy = len(set(records.residue_name[pairs[0]].tolist())) == 1
+            if is_dummy and _deformation(*map(records.xyz, pairs)) > _UNLIKE:
                 return False
         if may_be_copies:
             one, other = records.xyz(pairs[0]), records.xyz(pairs[1])

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from foldlens.base.files import PACKED_ENDINGS, UNPACKING_ERRORS, open_unpacked, unpacking
 
@@ -15,24 +16,50 @@ FOLDCOMP_MAGIC = b"FCMP"
 _PACKED = f"(?:{'|'.join(map(re.escape, PACKED_ENDINGS))})?$"
 _READ = "pdb|ent|cif|mmcif|bcif|gro|pqr|fcz"
 _EXTENSIONS = re.compile(rf"(?:\.(?:{_READ}))?{_PACKED}", re.IGNORECASE)
-_STRUCTURE_NAME = re.compile(rf"\.(?:pdb\d+|{_READ}|mmtf)(?:\.txt)?{_PACKED}", re.IGNORECASE)
+_STRUCTURE_NAME = re.compile(rf"\.(?:pdb\d+|{_READ}|mmtf)(?:\.txt|\.z)?{_PACKED}", re.IGNORECASE)
 # These may quote atoms, as a log or a page with a viewer does.
 _OTHER_NAME = re.compile(
     rf"\.(?:json|np[yz]|pkl|[ct]sv|md|rst|log|html?|py|ipynb|sh|pml|cxc|a3m|fasta|png|svg|pdf"
     rf"|tar|tgz|zip|foldlens|fllib){_PACKED}",
     re.IGNORECASE,
 )
-_GRO_START = rb"\A[^\n]*\n *\d+ *\r?\n[ \d-]{4}\d[ -~]{10}[ \d*]{5}(?: *-?\d+\.\d+){3}"
+_GRO_START = (
+    rb"\A[^\r\n]*+[\r\n]{1,2} *\d+ *[\r\n]{1,2}[ \d-]{4}\d[ -~]{10}[ \d*]{5}(?: *-?\d+\.\d+){3}"
+)
 _ATOMS = re.compile(
     rb"^(?:ATOM|HETATM)[ \t\d][^\n]{10,34}\d\.\d+\s*-?\d+\.\d+\s*-?\d+\.\d"
     rb"|\AHEADER    |^_atom_site\.|\Adata_\S+\s+[#_]|" + _GRO_START,
     re.MULTILINE,
 )
-_UNREAD = {
-    "MMTF": re.compile(rb"(?s)[\x80-\x8f\xde\xdf].{0,4000}mmtf(?:Version|Producer)"),
-    "PDBML": re.compile(rb"(?s)\s*<.{0,4000}PDBx:datablock"),
-}
 _PEEK_BYTES = 1 << 16
+
+
+class UnreadFormat(NamedTuple):
+    name: str
+    start: bytes
+    """A pattern for the first bytes."""
+    advice: str
+
+
+_ENTRY = "use the entry's mmCIF or BinaryCIF file, or give its PDB id"
+_SAVE = "save it as PDB or mmCIF"
+_UNREAD = (
+    UnreadFormat("MMTF", rb"[\x80-\x8f\xde\xdf].{0,4000}mmtf(?:Version|Producer)", _ENTRY),
+    UnreadFormat("PDBML", rb"\s*<.{0,4000}PDBx:datablock", _ENTRY),
+    UnreadFormat("mmJSON", rb'\s*\{\s*"data_\w+"\s*:\s*\{', _ENTRY),
+    # Most MOL2 files are ligands, which a folder may hold beside its receptors.
+    UnreadFormat(
+        "MOL2", rb"(?:\s|#[^\n]*+)*+@<TRIPOS>MOLECULE.*\sCA\s+\S+\s+\S+\s+\S+\s+C\.3", _SAVE
+    ),
+    UnreadFormat("a Maestro file", rb"\s*\{\s*s_m_m2io_version", _SAVE),
+    UnreadFormat("a CHARMM card file", rb"(?:\*[^\n]*+\n)++ *\d+[ EXT]*\r?\n +1 +1 +[A-Z]", _SAVE),
+    UnreadFormat(
+        "UTF-16 text",
+        rb"\xff\xfe(?:A\0T\0O\0M|H\0E\0A\0D\0E|.*\n\0A\0T\0O\0M|d\0a\0t\0a\0_)",
+        "save it as UTF-8",
+    ),
+    UnreadFormat("packed with Unix compress", rb"\x1f\x9d\x90", "unpack it with gunzip"),
+)
 
 
 def file_stem(name: str) -> str:
@@ -62,7 +89,8 @@ def looks_like_structure(name: str, peek: Peek) -> bool:
             start = stream.read(_PEEK_BYTES)
     except UNPACKING_ERRORS:
         return False
-    return holds_structure(start)
+    # A header can be longer than what was looked at.
+    return holds_structure(start) or (len(start) == _PEEK_BYTES and start.count(b"\nREMARK ") > 500)
 
 
 def holds_structure(start: bytes) -> bool:
@@ -84,6 +112,6 @@ def is_gro(data: bytes) -> bool:
     return re.match(_GRO_START, data[:_PEEK_BYTES]) is not None
 
 
-def unread_format(data: bytes) -> str | None:
-    """The name of the data's format, if it is one that Foldlens knows of and does not read."""
-    return next((name for name, start in _UNREAD.items() if start.match(data[:5000])), None)
+def unread_format(data: bytes) -> UnreadFormat | None:
+    """The data's format, if it is one that Foldlens knows of and does not read."""
+    return next((each for each in _UNREAD if re.match(each.start, data[:5000], re.DOTALL)), None)

@@ -27,7 +27,7 @@ from foldlens.structure.prediction import PaeChoice, Prediction, choose_pae
 from foldlens.structure.readers import as_pdb, binary_cif
 from foldlens.structure.readers.mmcif import read_mmcif
 from foldlens.structure.readers.pdb import read_pdb
-from foldlens.structure.records import Source
+from foldlens.structure.records import Source, equals
 from foldlens.structure.residues import build_chains
 
 _STARTS_AS_CIF = re.compile(rb"(?:\s|#[^\r\n]*+)*+data_", re.IGNORECASE)
@@ -53,7 +53,7 @@ class Structure:
     companions: Mapping[str, bytes] = field(repr=False)
     """The PAE and pLDDT files in use, by name."""
     refusals: tuple[str, ...]
-    """A sentence for each file beside the model, or record of domains, that could not be used."""
+    """A sentence for each file beside the model, or part of its file, that could not be used."""
 
     @property
     def title(self) -> str:
@@ -190,17 +190,14 @@ def _read_source(data: bytes, progress: Progress) -> Source:
         raise FoldlensError("it is empty")
     if data[257:262] == b"ustar":  # its members' atoms would otherwise run together
         raise FoldlensError("it is a tar archive, not one structure")
-    if name := formats.unread_format(data):
-        raise FoldlensError(
-            f"it is {name}, which Foldlens does not read; use the entry's mmCIF or BinaryCIF file, "
-            "or give its PDB id"
-        )
+    if unread := formats.unread_format(data):
+        raise FoldlensError(f"it is {unread.name}, which Foldlens does not read; {unread.advice}")
     if formats.is_binary_cif(data):
         data = binary_cif.to_document(data).as_string().encode()
     elif data.startswith(formats.FOLDCOMP_MAGIC):
         data = as_pdb.foldcomp_as_pdb(data)
     elif formats.is_gro(data):
-        data = as_pdb.gro_as_pdb(data)
+        return replace(read_pdb(as_pdb.gro_as_pdb(data), progress), rewritten=True)
     return (read_mmcif if _STARTS_AS_CIF.match(data) else read_pdb)(data, progress)
 
 
@@ -240,11 +237,18 @@ def _build(
         raise FoldlensError(f"{path} cannot be read: {error}.") from error
     if not 0 <= model <= (last := source.records.model.max()):
         raise FoldlensError(f"{path} has no model {model + 1}; it has {last + 1}.")
+    if not chains and equals(source.records.name, b"BB").any():
+        raise FoldlensError(f"{path} is coarse-grained, with no C-alphas: back-map it first.")
     if not chains:
         raise FoldlensError(f"{path} holds no protein chain.")
     chains, says_plddt, unrestored = annotation.restore(source, chains, path)
     b_column = b_column or annotation.sealed_b_column(source)
     prediction = Prediction(source, model, chains, path, beside, b_column, says_plddt, pae_source)
+    if source.tables and (unread := source.tables.unread_blocks):
+        unrestored.append(
+            f"{path} holds {unread + 1} structures as data blocks, and only the first is read: "
+            "save each in a file of its own."
+        )
     return Structure(
         path=path,
         chains=tuple(prediction.chains),

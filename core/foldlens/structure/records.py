@@ -124,6 +124,8 @@ class Source:
     predicted: bool
     """The header names a structure predictor."""
     tables: CifTables | None = None
+    rewritten: bool = False
+    """The text is our own PDB lines, for a format such as GROMACS's."""
     literal: bool = False
     """Take chains and models as the file lists them: part, join and reorder none by their shape."""
 

@@ -19,6 +19,7 @@ from foldlens.base.progress import Progress, no_progress
 from foldlens.errors import FoldlensError
 from foldlens.structure.amino_acids import NEVER_AMINO_ACIDS, one_letter
 from foldlens.structure.chain import Chain, Origin, as_text, bonded_to_next
+from foldlens.structure.insertions import bonded_order
 from foldlens.structure.molecules import part_molecules
 from foldlens.structure.plausibility import find_problem
 from foldlens.structure.records import (
@@ -113,13 +114,12 @@ class _Candidates:
         return renamed or bool(names & _TERMINAL_OXYGENS)
 
     def reorder(self, places: Indices, order: Indices) -> None:
-        """Put those at `order` into `places`, as one piece."""
+        """Put those at `order` into `places`. Pieces stay where they are."""
         for column in (
             *(self.runs, self.alphas, self.names, self.letters),
             *(self.ca, self.numbers, self.codes, self.vouched, self.segment),
         ):
             column[places] = column[order]
-        self.piece[places] = self.piece[places[0]]
 
 
 def _letters(names: NDArray[np.str_]) -> NDArray[np.str_]:
@@ -167,6 +167,7 @@ def build_chains(
         return [], False
     if not source.literal:
         _unscramble(source, found)
+        _unsort_insertions(records, found)
     drafts = _gather(records, found)
     segments: dict[str, set[str]] = {}
     for draft in drafts:
@@ -205,14 +206,14 @@ def build_chains(
         return [replace(a, problem=find_problem(a.ca, a.numbers, source.cell)) for a in parts]
 
     chains = [chain for index, draft in enumerate(drafts) for chain in molecules(index, draft)]
-    keys = _keys([chain.name for chain in chains])
+    keys = chain_keys([chain.name for chain in chains])
     return (
         [a if a.key == key else replace(a, key=key) for a, key in zip(chains, keys, strict=True)],
         any(len(each) > 1 for each in segments.values()),
     )
 
 
-def _keys(names: list[str]) -> list[str]:
+def chain_keys(names: list[str]) -> list[str]:
     totals, seen = Counter(names), Counter[str]()
     keys = []
     for name in names:
@@ -246,6 +247,17 @@ def _unscramble(source: Source, found: _Candidates) -> None:
         gain = bonded_to_next(found.ca[order]).sum() - bonded_to_next(found.ca[places]).sum()
         if gain > 0 or (gain == 0 and by_domain):
             found.reorder(places, order)
+            found.piece[places] = found.piece[places[0]]
+
+
+def _unsort_insertions(records: AtomRecords, found: _Candidates) -> None:
+    if not (coded := found.codes != "").any():
+        return
+    new_chain = changes(records.chain[found.alphas]) | changes(found.segment)
+    new_chain |= np.diff(found.molecule) != 0
+    order = bonded_order(found.ca, found.numbers, coded, new_chain)
+    if len(moved := np.flatnonzero(order != np.arange(len(order)))):
+        found.reorder(moved, order[moved])
 
 
 def _gather(records: AtomRecords, found: _Candidates) -> list[_Draft]:

@@ -38,9 +38,16 @@ def _gro_atoms(lines: list[bytes]) -> Iterator[bytes]:
     """The distance between decimal points gives the width of a coordinate."""
     point = lines[0].index(b".", 20)
     width = lines[0].index(b".", point + 1) - point
+    label, first_atom, repeats = b"", b"", 0
     for serial, line in enumerate(lines, start=1):
         xyz = [_NM * float(line[at : at + width]) for at in range(20, 20 + 3 * width, width)]
-        yield _atom_line(serial, line[10:15].strip(), line[5:10].strip(), int(line[:5]), xyz)
+        name, number = line[10:15].strip(), int(line[:5])
+        if line[:10] != label or name == first_atom:
+            # The format has no insertion codes, so an antibody's 52 and 52A are both 52.
+            repeats = repeats + 1 if line[:5] == label[:5] and number < 10_000 else 0
+            label, first_atom = line[:10], name
+        code = bytes([ord("A") + repeats - 1]) if 0 < repeats <= 26 else b""
+        yield _atom_line(serial, name, line[5:10].strip(), number, xyz, code=code)
 
 
 def _gro_cell(box: list[float]) -> list[bytes]:

@@ -56,9 +56,10 @@ class CifTables:
             document, self.header, self._long = read_document(text), text, {}
         if not len(document):
             raise FoldlensError("it holds no data")
-        self._short = next(
-            (b for b in document if b.find_values("_atom_site.Cartn_x")), document[0]
-        )
+        with_atoms = [block for block in document if block.find_values("_atom_site.Cartn_x")]
+        self._short = (with_atoms or document)[0]
+        self.unread_blocks = len(with_atoms[1:])
+        """How many later blocks have atoms too."""
 
     def __reduce__(self) -> tuple[type["CifTables"], tuple[bytes]]:
         return CifTables, (self._text,)

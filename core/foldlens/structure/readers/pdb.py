@@ -1,6 +1,7 @@
 """The PDB format, as wwPDB, simulation programs and predictors write it."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +44,7 @@ def read_pdb(text: bytes, progress: Progress = no_progress) -> Source:
     shift, loose = _shifts(atoms)
     is_pqr = _CHARGE_AND_RADIUS.match(atoms[0].tobytes()) is not None
     if (loose or is_pqr) and (aligned := loose_as_pdb(text)) and aligned != text:
-        return read_pdb(aligned, progress)
+        return replace(read_pdb(aligned, progress), rewritten=True)
     found = _FIRST_ATOM.search(text)
     raw_header = text[: found.start()] if found and first else b""
     header = "\n".join(["", *raw_header.decode(errors="replace").splitlines()])
