@@ -107,7 +107,7 @@ class BuiltinClassifier:
         listed = np.flatnonzero(library.identifiers[index] != b"")
         cosines = (library.entries.directions @ query.embedding)[listed]
         entries = listed[np.argsort(-cosines)[: ALIGNED_FOR_A_HIT * most]]
-        shortlist = gather(library, query, None).entries  # so that no neighbour goes missing
+        shortlist = self.look_up(domain).entries  # so that no neighbour goes missing
         entries = np.union1d(entries, np.intersect1d(shortlist, listed))
         entries = entries[np.argsort(-library.entries.lengths[entries], kind="stable")]
         aligned = match(library.entries, query, entries)

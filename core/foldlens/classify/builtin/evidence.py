@@ -17,13 +17,15 @@ from foldlens.search.geometry import BLOCK, UNKNOWN
 from foldlens.search.matching import Matches, closeness, match
 
 NEIGHBOURHOOD = 1200  # entries; the two largest sequence groups alone hold 1,000
-# By the nearest entry's cosine, how many entries a scheme gets. A close relative needs few rivals.
-SHORTLIST = ((0.62, 0.82), (30, 9))
-# In cosine, for each doubling of the nearer entries of the same superfamily, in a list of 30.
-RANK_PENALTY = 0.045
+# By the nearest entry's cosine, how many entries a scheme gets: a close relative needs few rivals.
+# Every domain of a prediction is looked up, often several times, so its list shrinks sooner.
+SHORTLIST, PREDICTED_SHORTLIST = ((0.88, 0.96), (30, 12)), ((0.62, 0.82), (30, 10))
+RANK_PENALTY = 0.045  # in cosine, for each doubling of the nearer entries of the same superfamily
+BORROWED_PENALTY = 0.02  # and for a class that is only inferred
 LENGTH_PENALTY = 0.07  # and for each doubling or halving of the query's length
 VOTE_SHARPNESS = 16
 CONFIDENT_PLDDT = 85
+IS_PREDICTED = -2  # the column of `matches`
 
 
 @dataclass(frozen=True)
@@ -81,21 +83,21 @@ def _neighbourhood(library: LabelledLibrary, cosines: Floats) -> Indices:
     return nearest[np.isfinite(cosines[nearest])]
 
 
-def _shortlist(library: LabelledLibrary, nearest: Indices, cosines: Floats, length: int) -> Indices:
+def _shortlist(
+    library: LabelledLibrary, nearest: Indices, cosines: Floats, length: int, size: int
+) -> Indices:
     """The entries worth aligning, longest first. No superfamily crowds out the others."""
-    chosen = np.zeros(len(nearest), bool)
-    size = round(np.interp(cosines[nearest[0]], *SHORTLIST))
-    crowding = RANK_PENALTY * max(SHORTLIST[1]) / size
-    fit = cosines[nearest] - LENGTH_PENALTY * np.abs(
-        np.log2(library.entries.lengths[nearest] / length)
-    )
-    for lineages, scheme in zip(library.lineages, SCHEMES, strict=True):
-        superfamilies = lineages[nearest, scheme.superfamily]
+    chosen, lengths = np.zeros(len(nearest), bool), library.entries.lengths
+    fit = cosines[nearest] - LENGTH_PENALTY * np.abs(np.log2(lengths[nearest] / length))
+    crowding = RANK_PENALTY * np.sqrt(max(SHORTLIST[1]) / size)
+    for index, scheme in enumerate(SCHEMES):
+        superfamilies = library.lineages[index, nearest, scheme.superfamily]
         merit = fit - crowding * np.log2(1 + _ranks(superfamilies))
+        merit -= BORROWED_PENALTY * (library.identifiers[index, nearest] == b"")
         labelled = np.flatnonzero(superfamilies != NO_CLASS)
         chosen[labelled[np.argsort(-merit[labelled])[:size]]] = True
     entries = nearest[chosen]
-    return entries[np.argsort(-library.entries.lengths[entries], kind="stable")]
+    return entries[np.argsort(-lengths[entries], kind="stable")]
 
 
 def gather(
@@ -109,10 +111,11 @@ def gather(
     if hidden is not None:
         cosines[hidden] = -np.inf
     nearest = _neighbourhood(library, cosines)
-    entries = _shortlist(library, nearest, cosines, len(query.trace))
+    top = cosines[nearest[0]]
+    size = round(np.interp(top, *(SHORTLIST if plddt is None else PREDICTED_SHORTLIST)))
+    entries = _shortlist(library, nearest, cosines, len(query.trace), size)
     lineages = library.lineages[:, entries].transpose(0, 2, 1).astype(np.int64)
 
-    top = cosines[nearest[0]]
     overall = [top, np.log(len(query.trace)), np.mean(query.letters == UNKNOWN)]
     overall += _wholeness(query.trace)
     overall += [0, 0] if plddt is None else [1, min(plddt - CONFIDENT_PLDDT, 0) / 20]

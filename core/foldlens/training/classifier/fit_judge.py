@@ -16,7 +16,7 @@ from foldlens.training.classifier.export import export_module
 from foldlens.training.classifier.judge import Judge, Opinion, Standardise
 from foldlens.training.classifier.queries import UNSAID, Query, hidden_entries
 
-OPINIONS, EPOCHS, BATCH = 4, 6, 48
+OPINIONS, EPOCHS, BATCH = 4, 8, 48
 WEIGHT_DECAY = 0.6
 ENTRY_AXES = {"lineages": 3, "matches": 1, "classes": 3, "inferred": 2}
 

@@ -8,6 +8,7 @@ child never exceeds its parent.
 import torch
 from torch import Tensor, nn
 
+from foldlens.classify.builtin.evidence import IS_PREDICTED
 from foldlens.classify.builtin.library import DEPTH, NO_CLASS
 from foldlens.classify.schemes import SCHEMES
 
@@ -82,7 +83,8 @@ class Judge(nn.Module):
         super().__init__()
         self.matches, self.classes, self.opinions = matches, classes, nn.ModuleList(opinions)
         self.sharpness = nn.Parameter(torch.ones(len(SCHEMES), 1, 1), requires_grad=False)
-        self.shift = nn.Parameter(torch.zeros(*LEVELS, 1), requires_grad=False)
+        # For an experimental domain, and for a predicted one.
+        self.shift = nn.Parameter(torch.zeros(2, *LEVELS, 1), requires_grad=False)
 
     def forward(
         self, lineages: Tensor, matches: Tensor, classes: Tensor, inferred: Tensor
@@ -94,6 +96,8 @@ class Judge(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The probabilities, and at each level the probability of none of these classes."""
         present = (lineages != NO_CLASS).float()
+        predicted = matches[:, 0, IS_PREDICTED, None, None, None]
+        shift = self.shift[0] * (1 - predicted) + self.shift[1] * predicted
         same = (lineages[..., None] == lineages[..., None, :]).float()
         matches = _with_lead(self.matches(matches), present[:, :, 0].amax(dim=1))
         classes = _with_lead(self.classes(classes), present)
@@ -102,7 +106,7 @@ class Judge(nn.Module):
             for opinion in self.opinions
             if isinstance(opinion, Opinion)
         ]
-        logits = self.sharpness * torch.stack(scores).mean(dim=0) + self.shift
+        logits = self.sharpness * torch.stack(scores).mean(dim=0) + shift
         # An outcome is shared out among the entries that stand for it.
         logits = logits - same.sum(dim=-1).log() + FAR * (present - 1)
         logits = logits.flatten(2)
