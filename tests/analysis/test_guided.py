@@ -157,12 +157,14 @@ def test_each_zinc_finger_is_a_domain(model):
     ]
     assert len(fingers) >= 8
     assert max(finger.residues for finger in fingers) < 45
+    assert not any(domain.fix for domain in found.domains)  # no scrap is offered to a sound finger
 
 
 def test_each_thrombospondin_repeat_is_a_domain(model):
-    repeats = [each for each in model("O95450").domains if "TSP1" in each.familiar]
-    assert len(repeats) == 4
-    assert max(each.residues for each in repeats) < 70
+    found = model("O95450")
+    repeats = [found.domains[found.split.partition.domain_of[row]] for row in (585, 885, 945, 1000)]
+    assert len({each.name for each in repeats}) == 4
+    assert all("TSP1" in each.familiar and each.residues < 70 for each in repeats)
 
 
 def test_no_distant_scrap_is_glued_to_a_domain(model):

@@ -106,13 +106,22 @@ def _fault(guide: Guide, rows: Indices, domain_of: Indices) -> tuple[Status, Rec
     if not guide.can_look_up(rows) or guide.knows(rows, _OWN):
         return Status.NO_MATCH, None
     for merger in islice(mergers(guide, rows, domain_of), NEIGHBOURS_TRIED):
-        if _may_be_part(guide, merger.old[1], _OWN) and _is_one_known(guide, [*merger.old], _OWN):
+        if _completes(guide, merger):
             return Status.HALF_A_DOMAIN, merger
     if cut := _cut_in_two(guide, rows):
         return Status.TWO_DOMAINS, cut
     plddt = guide.chain.plddt
     poor = plddt is not None and plddt[rows].mean() < POOR_PLDDT
     return Status.POORLY_PREDICTED if poor else Status.NO_MATCH, None
+
+
+def _completes(guide: Guide, merger: Recut) -> bool:
+    """Whether a domain and a neighbour make a known one, and a better one than the neighbour is."""
+    other = merger.old[1]
+    if not (_may_be_part(guide, other, _OWN) and _is_one_known(guide, [*merger.old], _OWN)):
+        return False
+    alone = _best_score(guide, other, _OWN) if guide.knows(other) else 0
+    return _best_score(guide, merger.new[0], _OWN) > alone
 
 
 def _cut_in_two(guide: Guide, rows: Indices) -> Recut | None:

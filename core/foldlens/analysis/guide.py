@@ -25,6 +25,7 @@ from foldlens.search.encoder import MAX_RESIDUES
 from foldlens.structure.chain import Chain
 
 TOUCHING = 9.0  # Å between C-alphas
+SAME_COVERAGE, SAME_IDENTITY, SAME_QUALITY = 0.88, 0.5, 0.85
 _KEPT_GUIDES = 64
 _KEPT_LOOKUPS = 4000  # for a chain: a long session of edits must not grow without end
 
@@ -96,8 +97,16 @@ class Guide:
         if not self.can_look_up(rows):
             return self.overlap(rows) / 2
         if (key := rows.tobytes()) not in self._qualities:
-            self._qualities[key] = _chooser(self._weights).quality(self.measures(rows))
+            quality = _chooser(self._weights).quality(self.measures(rows))
+            self._qualities[key] = max(quality, SAME_QUALITY * self._is_in_library(rows))
         return self._qualities[key]
+
+    def _is_in_library(self, rows: Indices) -> bool:
+        """Whether a close relative was cut just so, which outweighs the networks' doubt."""
+        lookup = self.lookup(rows)
+        aligned, hit = lookup.aligned, lookup.best_hit(0)
+        coverage = min(aligned.coverage[hit], aligned.entry_coverage[hit])
+        return bool(coverage >= SAME_COVERAGE and aligned.identity[hit] >= SAME_IDENTITY)
 
     def measures(self, rows: Indices) -> Floats:
         """What the chooser reads."""
