@@ -110,7 +110,9 @@ class Appearance:
     domains: Mapping[int, DomainLook] = field(default_factory=dict)
     """By any one residue of the domain, counted through all the chains."""
     camera: tuple[float, ...] | None = None
-    """A quaternion, the centre, and the Å from there to the top edge. None fits the molecule."""
+    """A quaternion, the centre, and the Å from there to the top edge.
+
+    The quaternion alone turns the molecule and fits it. None fits it as it first opens."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -287,8 +289,11 @@ def _appearance(fields: dict[str, Any], residues: int) -> Appearance:
         )
         for site, look in fields.get("domains", {}).items()
     }
-    camera = None if given.camera is None else _finite(given.camera, 8)
-    if given.palette not in PALETTES or (camera and not (any(camera[:4]) and camera[7] > 0)):
+    camera = None
+    if given.camera is not None:
+        camera = _finite(given.camera, 4 if len(given.camera) == 4 else 8)
+    is_possible = camera is None or (any(camera[:4]) and all(each > 0 for each in camera[7:]))
+    if given.palette not in PALETTES or not is_possible:
         raise ValueError("an unknown palette, or an impossible camera")
     unassigned, other_chains = Visibility(given.unassigned), Visibility(given.other_chains)
     return replace(

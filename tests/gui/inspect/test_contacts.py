@@ -82,6 +82,16 @@ def test_choosing_an_interface_shows_its_sides_left_and_right(munc):
     assert panel.table.item is None
 
 
+def test_a_session_saved_while_an_interface_is_shown_opens_at_that_angle(munc, launch, tmp_path):
+    click_row(munc, open_interfaces(munc).table, 0)
+    munc.will_answer(path := tmp_path / "x.foldlens")
+    munc.trigger("save")
+    other = launch()
+    other.open(path)
+    assert not other.notices
+    assert other.state.appearance.camera == munc.state.appearance.camera is not None
+
+
 def test_the_keyboards_focus_chooses_no_interface(munc):
     table = open_interfaces(munc).table
     munc.window.activateWindow()
