@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from foldlens.analysis.hit_coordinates import FOLDER_VARIABLE
 from foldlens.analysis.targets import open_targets
+from foldlens.base.files import stamp_if_there
 from foldlens.base.output import protect
-from foldlens.batch.indexing import file_stamp
 from foldlens.batch.searching import SEARCH_COLUMNS, SearchJob
 from foldlens.inputs.items import full_path
 from foldlens.search.hits import DEFAULT_TOP
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     if not (args.library or args.no_superpose or args.structures or FOLDER_VARIABLE in os.environ):
         say("Only hits that were downloaded before are superposed. --structures names a folder.")
     library, folder = (each and full_path(each) for each in (args.library, args.structures))
-    stamp = library and file_stamp(library)
+    stamp = library and stamp_if_there(library)
     job = SearchJob(library, args.top, args.max_evalue, not args.no_superpose, folder, stamp)
     return write_rows(args, replace(settings, job=job), SEARCH_COLUMNS, items)
 

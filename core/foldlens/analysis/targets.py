@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from foldlens.analysis.hit_coordinates import hit_coordinates
+from foldlens.base.files import stamp_if_there
 from foldlens.classify.answer import Neighbour
 from foldlens.classify.builtin.classifier import builtin_classifier
 from foldlens.classify.builtin.library import LabelledLibrary
@@ -28,7 +29,7 @@ def open_targets(library: str | Path | None, structures: str | Path | None = Non
 
 def kept_library(path: Path) -> Library:
     """Each is opened once in a process, and again if its file is replaced."""
-    return _opened(path, path.is_file() and (path.stat().st_ino, path.stat().st_mtime_ns))
+    return _opened(path, stamp_if_there(path))
 
 
 @lru_cache(maxsize=8)

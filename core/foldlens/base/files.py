@@ -27,6 +27,8 @@ UNPACKING_ERRORS: tuple[type[Exception], ...] = (
 )
 _CHUNK_BYTES = 16_000_000
 
+Stamp = tuple[int, int, int]
+
 
 def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
     """Refuse content of more than `limit` bytes."""
@@ -85,6 +87,19 @@ def open_unpacked(path: str | Path) -> Iterator[BinaryIO]:
     raw.name = ""  # browsers unpack a download and leave its .gz
     with io.BufferedReader(raw) as file, unpacking(file) as stream:
         yield stream
+
+
+def file_stamp(path: str | Path) -> Stamp:
+    """A copy can keep a file's size and modification time, but not its time of last change."""
+    status = Path(path).stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamp_if_there(path: str | Path) -> Stamp | tuple[()]:
+    try:
+        return file_stamp(path)
+    except (OSError, ValueError):
+        return ()
 
 
 def os_reason(error: OSError) -> str:

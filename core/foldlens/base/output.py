@@ -13,11 +13,20 @@ from foldlens.errors import FoldlensError
 
 
 @contextmanager
+def writing(path: str | Path) -> Iterator[None]:
+    """Within this, the system's refusal becomes a sentence about `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise FoldlensError(f"{path} cannot be written: {os_reason(error)}.") from error
+
+
+@contextmanager
 def atomic_writer(path: str | Path) -> Iterator[IO[bytes]]:
     """A stream whose content replaces `path` only once all of it is on disk."""
     target = Path(os.path.realpath(path))  # write through a link, not over it
     draft = target.with_name(f".foldlens-{os.urandom(6).hex()}.part")
-    try:
+    with writing(path):
         if Path(path).exists() and not Path(path).is_file():  # such as /dev/stdout
             with Path(path).open("wb") as stream:
                 yield stream
@@ -35,8 +44,6 @@ def atomic_writer(path: str | Path) -> Iterator[IO[bytes]]:
         finally:
             if draft.exists():
                 draft.unlink()
-    except OSError as error:
-        raise FoldlensError(f"{path} cannot be written: {os_reason(error)}.") from error
 
 
 def write_file(path: str | Path, content: bytes | str) -> None:
@@ -47,10 +54,8 @@ def write_file(path: str | Path, content: bytes | str) -> None:
 
 def make_folder(path: Path) -> None:
     """Make a folder and those above it."""
-    try:
+    with writing(path):
         path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FoldlensError(f"{path} cannot be written: {os_reason(error)}.") from error
 
 
 def remove_file(path: Path) -> None:

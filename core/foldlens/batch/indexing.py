@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.files import os_reason
+from foldlens.base.files import stamp_if_there
+from foldlens.base.output import writing
 from foldlens.base.progress import Progress, no_progress
 from foldlens.batch.domain_inputs import TabledItem, encodable_domains
 from foldlens.batch.work import ItemResult, Remarked, Settings
@@ -73,7 +74,7 @@ def provenance(item: Item, recipe: str = "") -> dict[str, Any]:
     rows = item.rows if isinstance(item, TabledItem) else ()
     return {
         "source": source,
-        "stamp": _digest([file_stamp(path) for path in local_files(item)]),
+        "stamp": _digest([stamp_if_there(path) for path in local_files(item)]),
         "recipe": (_FROM_TABLE if rows else "")
         + _digest((recipe, item.chain, item.k, item.reading, rows)),
     }
@@ -191,12 +192,12 @@ def _encode(
 
 def _set_aside(parts: list[Library], folder: Path | None) -> Library:
     """Move domains from memory to a file, which lasts without a name while it is mapped."""
-    try:
-        with tempfile.TemporaryDirectory(prefix=".foldlens-", dir=folder) as scratch:
-            save_library(path := Path(scratch, "part"), parts)
-            return open_library(path)
-    except OSError as error:
-        raise FoldlensError(f"A temporary file cannot be written: {os_reason(error)}.") from error
+    with (
+        writing("A temporary file"),
+        tempfile.TemporaryDirectory(prefix=".foldlens-", dir=folder) as scratch,
+    ):
+        save_library(path := Path(scratch, "part"), parts)
+        return open_library(path)
 
 
 def _newest(
@@ -222,14 +223,6 @@ def _newest(
         if best[record.source, record.chain_key] == reading(entry):
             kept.setdefault((record.source, record.chain_key, record.chopping), entry)
     return list(kept.values())
-
-
-def file_stamp(path: str | Path) -> tuple[int, ...]:
-    try:
-        status = Path(path).stat()
-    except (OSError, ValueError):
-        return ()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _digest(subject: object) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from foldlens import __version__
-from foldlens.base.files import os_reason
+from foldlens.base.output import writing
 from foldlens.batch.work import ItemResult, Settings
 from foldlens.errors import FoldlensError
 from foldlens.inputs.items import Item, local_files
@@ -36,7 +36,7 @@ class Journal:
         self._places: dict[bytes, int] = {}
         models = [*map(Path, settings.models), *sorted((ROOT / "models").rglob("*"))]
         self._settings = _digest((__version__, settings), models)
-        with self._writing():
+        with writing(self._path):
             self._stream = path.open("a+b")
             self._stream.seek(0)
             first = self._stream.readline(len(_HEADING))
@@ -71,7 +71,7 @@ class Journal:
             for key, result in results
             if not result.problems
         ]
-        with self._writing():
+        with writing(self._path):
             self._append(b"".join(b"%08x %s" % (zlib.crc32(each), each) for each in entries))
 
     def close(self) -> None:
@@ -96,13 +96,6 @@ class Journal:
             place += len(line)
         if not line.endswith(b"\n"):  # a kill interrupted it
             self._append(b"\n")
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise FoldlensError(f"{self._path} cannot be written: {os_reason(error)}.") from error
 
 
 @contextmanager

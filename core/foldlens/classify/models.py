@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
+from foldlens.base.files import stamp_if_there
 from foldlens.classify.answer import Classifier
 
 BUILT_IN = "built-in"
@@ -23,7 +24,7 @@ def load_classifier(model: str | Path = BUILT_IN) -> Classifier:
 
         return paper_classifier()
     path = Path(model)
-    return _trained(path, path.is_file() and (path.stat().st_ino, path.stat().st_mtime_ns))
+    return _trained(path, stamp_if_there(path))
 
 
 @lru_cache(maxsize=16)

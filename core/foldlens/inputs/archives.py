@@ -16,7 +16,9 @@ from foldlens.base.files import (
     MAX_FILE_BYTES,
     PACKED_ENDINGS,
     UNPACKING_ERRORS,
+    Stamp,
     check_size,
+    file_stamp,
     open_unpacked,
 )
 from foldlens.errors import FoldlensError
@@ -39,7 +41,6 @@ _DAMAGE: tuple[type[Exception], ...] = (
     *(ValueError, KeyError, RuntimeError, tarfile.TarError, zipfile.BadZipFile),
 )
 
-Stamp = tuple[int, int, int]
 
 _reading_in_order = threading.Lock()
 
@@ -65,16 +66,10 @@ def is_archive(path: str) -> bool:
     return path.lower().endswith(ARCHIVE_ENDINGS) or _is_database(path)
 
 
-def archive_stamp(archive: str) -> Stamp:
-    """A copy can keep a file's size and modification time, but not its time of last change."""
-    status = Path(archive).stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 def list_members(archive: str, label: str) -> Iterator[tuple[Member, Peek]]:
     """An archive's files, in order. Each can be peeked at until the next is given."""
     with _reading(label):
-        stamp = archive_stamp(archive)
+        stamp = file_stamp(archive)
         limit = max(MAX_FILE_BYTES, MAX_EXPANSION * stamp[0])
         if _is_database(archive):
             yield from _database_members(archive, stamp)
@@ -90,7 +85,7 @@ def read_member(member: Member, label: str) -> bytes:
         try:
             data = _content(member)
         finally:
-            if archive_stamp(member.archive) != member.stamp:
+            if file_stamp(member.archive) != member.stamp:
                 raise FoldlensError(
                     f"{label} cannot be read: the archive has changed since it was listed."
                 )

@@ -11,16 +11,14 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from foldlens.base.files import os_reason, read_file, unpack
+from foldlens.base.files import Stamp, file_stamp, os_reason, read_file, unpack
 from foldlens.base.progress import Progress, no_progress
 from foldlens.base.text import UniqueNames, file_word
 from foldlens.errors import FoldlensError
 from foldlens.inputs.archives import (
     ARCHIVE_ENDINGS,
     Member,
-    Stamp,
     Unreadable,
-    archive_stamp,
     is_archive,
     list_members,
     read_member,
@@ -78,7 +76,7 @@ def item_at(path: str) -> Item:
     if not archive:
         return Item(path, full_path(path))
     try:
-        members = _members_by_name(full_path(archive), archive_stamp(archive), archive)
+        members = _members_by_name(full_path(archive), file_stamp(archive), archive)
     except FoldlensError as error:
         return Item(path, problem=str(error))
     name = _plain(path[len(archive) + 1 :].replace(os.sep, "/"))
