@@ -12,10 +12,11 @@ from scipy.spatial.distance import cdist
 
 from builders import helix
 from foldlens.analysis.chain import MANUAL, analyse_chain, classify_split, splitter_for
+from foldlens.base.arrays import segments_of
 from foldlens.classify.answer import Status
 from foldlens.classify.builtin.classifier import BuiltinClassifier, builtin_classifier
 from foldlens.domains import edits
-from foldlens.domains.auto.tidying import segments_of, touching_parts
+from foldlens.domains.auto.tidying import touching_parts
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split
 from foldlens.structure.chain import Chain

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from foldlens.base.arrays import Floats, Indices, Mask, sigmoid
+from foldlens.base.arrays import Floats, Indices, Mask, segments_of, sigmoid
 from foldlens.classify.answer import Answer
 from foldlens.classify.builtin.classifier import (
     MIN_RESIDUES,
@@ -20,7 +20,7 @@ from foldlens.classify.builtin.lookup import Lookup
 from foldlens.domains.auto.networks import CHOOSER, FOLDER
 from foldlens.domains.auto.pairs import close_pairs
 from foldlens.domains.auto.splitter import AutoSplitter
-from foldlens.domains.auto.tidying import regular_share, segments_of
+from foldlens.domains.auto.tidying import regular_share
 from foldlens.search.encoder import MAX_RESIDUES
 from foldlens.structure.chain import Chain
 

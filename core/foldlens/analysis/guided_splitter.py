@@ -8,7 +8,7 @@ import numpy as np
 
 from foldlens.analysis.guide import Guide
 from foldlens.analysis.recuts import Recut, halving, mergers, peeling, rescues
-from foldlens.base.arrays import Indices
+from foldlens.base.arrays import Indices, groups_of
 from foldlens.domains.auto.splitter import ALTERNATIVES, calibrated
 from foldlens.domains.auto.tidying import regular_share
 from foldlens.domains.partition import UNASSIGNED, Partition
@@ -173,6 +173,4 @@ class GuidedSplitter:
 
 
 def _domains(domain_of: Indices) -> list[Indices]:
-    order = np.argsort(domain_of, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(domain_of[order])) + 1)
-    return [rows for rows in groups if domain_of[rows[0]] != UNASSIGNED]
+    return [rows for rows in groups_of(domain_of) if domain_of[rows[0]] != UNASSIGNED]

@@ -8,7 +8,7 @@ import numpy as np
 
 from foldlens.analysis.chain import ChainAnalysis
 from foldlens.analysis.structure import analyse_structure
-from foldlens.base.arrays import Indices
+from foldlens.base.arrays import Indices, groups_of
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.network.contacts import TOUCHING, Network, chain_starts, touching
 from foldlens.structure.chain import Chain
@@ -96,8 +96,7 @@ def analysed_interfaces(
     ]
     found = {each.chain.key: each.split.partition for each in splits}
     partitions = [
-        found.get(chain.key) or Partition(np.full(len(chain), UNASSIGNED))
-        for chain in structure.chains
+        found.get(chain.key) or Partition.unassigned(len(chain)) for chain in structure.chains
     ]
     every = find_interfaces(structure, partitions, touching(structure.chains, cutoff))
     return [each for each in every if {each.a.chain.key, each.b.chain.key} & chosen]
@@ -126,7 +125,6 @@ def find_interfaces(
     kept |= (along > NEIGHBOURS) & (domain_of[ends] != UNASSIGNED).all(axis=1)
     edges = np.where((ends[:, 0] > ends[:, 1])[:, None], edges[:, ::-1], edges)[kept]
     codes, distances = part_of[edges] @ (len(parts), 1), distances[kept]
-    order = np.argsort(codes, kind="stable")
 
     def side(rows: Indices) -> Side:
         at, domain = parts[part_of[rows[0]]]
@@ -135,7 +133,7 @@ def find_interfaces(
 
     has_domains = {chain: each.count > 0 for chain, each in zip(chains, partitions, strict=True)}
     predicted, found = is_prediction(structure), []
-    for group in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(order) else ():
+    for group in groups_of(codes):
         ours, theirs = (np.unique(each) for each in edges[group].T)
         a, b = side(ours), side(theirs)
         if any(

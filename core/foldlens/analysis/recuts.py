@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldlens.analysis.guide import Guide
-from foldlens.base.arrays import Indices
+from foldlens.base.arrays import Indices, segments_of
 from foldlens.domains.auto.grouping import SMALLEST_DOMAIN
-from foldlens.domains.auto.tidying import can_stand_alone, segments_of, touching_parts
+from foldlens.domains.auto.tidying import can_stand_alone, touching_parts
 from foldlens.domains.partition import UNASSIGNED
 
 LARGEST_MERGER = 800  # residues; few known domains are longer, and reading one is slow

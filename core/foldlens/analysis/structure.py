@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from foldlens.analysis.chain import ChainAnalysis, classify_split, split_chain
 from foldlens.analysis.copies import first_copies, is_twin, shared_split
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.answer import Classifier
 from foldlens.domains.methods import DEFAULT_METHOD, METHODS
-from foldlens.domains.partition import UNASSIGNED, Partition
+from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
@@ -62,7 +60,7 @@ def analyse_structure(
         except FoldlensError as error:
             result.failures[chain.key] = str(error)
             if chain.problem:
-                nothing = Split(Partition(np.full(len(chain), UNASSIGNED)), confidence=0.0)
+                nothing = Split(Partition.unassigned(len(chain)), confidence=0.0)
                 result.chains.append(ChainAnalysis(chain, nothing, method or DEFAULT_METHOD, ()))
     return result
 

@@ -28,6 +28,17 @@ def run_edges(values: NDArray[np.generic]) -> Indices:
     return np.concatenate(([0], changes, [len(values)]))
 
 
+def segments_of(rows: Indices) -> list[Indices]:
+    """The stretches of successive numbers among rising rows."""
+    return np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+
+
+def groups_of(labels: NDArray[np.integer]) -> list[Indices]:
+    """The places of each label, from the lowest label up."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, run_edges(labels[order])[1:-1]) if len(order) else []
+
+
 def square_distances(points: Floats, others: Floats) -> Floats:
     """All pairs, by one matrix product. Centre the points first, or float32 loses the answer."""
     squares: Floats = points @ (-2 * others.T)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldlens.analysis.chain import ChainAnalysis
-from foldlens.base.arrays import Floats, Indices, Mask
+from foldlens.base.arrays import Floats, Indices, Mask, groups_of
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.errors import FoldlensError
 from foldlens.export.options import BValues
@@ -41,8 +41,7 @@ class AtomMap:
         for index, chain in enumerate(structure.chains):
             own, rows = members(chain)
             self.chain_of[own], self.row_of[own] = index, rows
-        order = np.argsort(records.model, kind="stable")
-        models = np.split(order, np.flatnonzero(np.diff(records.model[order])) + 1)
+        models = groups_of(records.model)
         shown = models[structure.model]
         columns = (records.name, records.number, records.chain, records.segment)
         for model, own in enumerate(models):

@@ -70,7 +70,7 @@ class AutoSplitter:
 
     def _nothing(self) -> Split:
         sureness = 1 - self.order.astype(np.float64)
-        nothing = Partition(np.full(len(self._chain), UNASSIGNED))
+        nothing = Partition.unassigned(len(self._chain))
         return Split(nothing, float(sureness.mean()), sureness)
 
     def _parse(self, k: int) -> Parse:

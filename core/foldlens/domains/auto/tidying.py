@@ -11,10 +11,6 @@ _FOLD_REACH, _FOLD_SEPARATION = 9.0, 8  # Å and residues: no two in one helix o
 _LEAST_FOLDING = 0.12  # such pairs for each residue
 
 
-def segments_of(rows: Indices) -> list[Indices]:
-    return np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-
-
 def touching_parts(rows: Indices, ca: Floats) -> list[Indices]:
     """The sets of segments that lie within reach of each other, the largest first."""
     segment = np.cumsum(np.diff(rows, prepend=rows[0]) > 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from foldlens.analysis.guide import Guide
 from foldlens.classify.builtin.classifier import builtin_classifier
-from foldlens.domains.partition import UNASSIGNED, Partition
+from foldlens.domains.partition import Partition
 from foldlens.training.hiding import Hiding
 from foldlens.training.parser.corpus import Labelled, group_of, read_labelled
 from foldlens.training.parser.fit_chooser import Lesson, lessons
@@ -34,7 +34,7 @@ def chooser_lessons(corpus: Path, twin: Path, weights: Path) -> Iterator[Lesson]
     for host in _some(familiar, WALKS, random):
         ca = compact_walk(int(random.integers(40, 300)), random)
         sequence = "".join(random.choice(list(host.sequence), len(ca)))
-        nothing = Partition(np.full(len(ca), UNASSIGNED))
+        nothing = Partition.unassigned(len(ca))
         walk = Labelled(host.row, ca, sequence, None, nothing)
         plddt = np.full(len(ca), 90.0) if random.random() < 0.3 else None
         yield from lessons(Guide(replace(walk.chain(), plddt=plddt), weights), walk, random)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foldlens.base.arrays import Floats, Indices, Mask, overlap, run_edges
+from foldlens.base.arrays import Floats, Indices, Mask, overlap, segments_of
 from foldlens.base.tables import read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
@@ -80,7 +80,7 @@ def reconcile(
                 ordered[rows] = plddt[rows] >= CONFIDENT_PLDDT
         else:
             left = rows[domain_of[rows] == UNASSIGNED]
-            for run in np.split(left, run_edges(left - np.arange(len(left)))[1:-1]):
+            for run in segments_of(left):
                 unsure[run] = len(run) > LONGEST_TAIL and not ted_is_whole
     ordered |= domain_of != UNASSIGNED
     return Partition(domain_of), np.where(ordered, 1, np.where(unsure, np.nan, 0))

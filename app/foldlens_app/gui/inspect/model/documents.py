@@ -19,7 +19,7 @@ from foldlens.analysis.chain import ChainAnalysis, Domain, splitter_for
 from foldlens.analysis.copies import first_copies
 from foldlens.analysis.structure import SharedSplits
 from foldlens.base.arrays import Floats, Indices
-from foldlens.domains.partition import UNASSIGNED, Partition
+from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split, Splitter
 from foldlens.session import Appearance, ChainEdits, Decision, SavedStructure
 from foldlens.structure.chain import Chain
@@ -59,7 +59,7 @@ class ChainWork:
         """By method, once they have been asked for."""
         self.verdicts: dict[str, Verdicts] = {}
         """By model. Until an edit is classified, they serve the domains that it left alone."""
-        self._unsplit = Partition(np.full(len(chain), UNASSIGNED))
+        self._unsplit = Partition.unassigned(len(chain))
         self._splitters: dict[str, Splitter] = {}
         self._lock = threading.Lock()
 
