@@ -17,10 +17,10 @@ from foldlens.domains.chopping import format_domain, parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.errors import FoldlensError
 from foldlens.structure.chain import Chain
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens.structure.gaps import Gap, find_gaps, stretch_sequence
 from foldlens.structure.secondary import COIL, NAMES, secondary_structure
 
-_ORDERED_PLDDT = 70
 _ORDERED_RUN = 4  # residues in a row, fewer of which are a stray patch in a disordered tail
 _PACKED, _SEQUENCE_NEIGHBOURS = 10.0, 4  # Å between C-alphas, and rows too near to count
 # What it costs to move an end by one residue, against 1 for taking in one that is ordered.
@@ -152,7 +152,7 @@ class Designer:
         """Confidently predicted or, in a measured structure, packed or in a helix or strand."""
         chain = self.chain
         if chain.plddt is not None:
-            ordered = chain.plddt >= _ORDERED_PLDDT
+            ordered = chain.plddt >= CONFIDENT_PLDDT
         else:
             pairs = KDTree(chain.ca).query_pairs(_PACKED, output_type="ndarray")
             ordered = self._in_element.copy()

@@ -17,8 +17,8 @@ from foldlens.classify.answer import Status
 from foldlens.classify.builtin.classifier import MIN_RESIDUES, TRUSTED
 from foldlens.classify.schemes import SCHEMES
 from foldlens.domains.partition import Partition
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 
-POOR_PLDDT = 70
 LEAST_SHARE = 0.35  # of each domain, that one hit must cover to make them one
 COVERED = 0.75  # a domain and its hit, each aligned this far, suggest no other cut
 CERTAIN = 0.97  # the networks' expected IoU, above which a domain is not two
@@ -111,7 +111,7 @@ def _fault(guide: Guide, rows: Indices, domain_of: Indices) -> tuple[Status, Rec
     if cut := _cut_in_two(guide, rows):
         return Status.TWO_DOMAINS, cut
     plddt = guide.chain.plddt
-    poor = plddt is not None and plddt[rows].mean() < POOR_PLDDT
+    poor = plddt is not None and plddt[rows].mean() < CONFIDENT_PLDDT
     return Status.POORLY_PREDICTED if poor else Status.NO_MATCH, None
 
 

@@ -5,8 +5,9 @@ import numpy as np
 from foldlens.analysis.chain import Domain
 from foldlens.base.arrays import Floats, Mask, square_distances
 from foldlens.classify.schemes import scheme_named
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 
-MIN_PLDDT, MIN_RESIDUES = 70, 40
+MIN_RESIDUES = 40
 MIN_PACKING = 4.0
 """Nine in ten CATH domains have more. A lone helix has less, as have most hairpins of two."""
 KNOWN_SCORE = 0.5
@@ -34,4 +35,4 @@ def has_fold(domain: Domain) -> bool:
 
 def is_well_folded(residues: Floats, packings: Floats, plddts: Floats) -> Mask:
     """An experimental structure's pLDDT is NaN, and no bar."""
-    return (residues >= MIN_RESIDUES) & (packings >= MIN_PACKING) & ~(plddts < MIN_PLDDT)
+    return (residues >= MIN_RESIDUES) & (packings >= MIN_PACKING) & ~(plddts < CONFIDENT_PLDDT)

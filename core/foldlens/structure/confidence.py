@@ -15,6 +15,8 @@ PREDICTORS = re.compile(
     r"|protenix|alphalink|uni-fold|swiss-model",
     re.IGNORECASE,
 )
+CONFIDENT_PLDDT = 70
+"""From here up, AlphaFold's authors expect the backbone to be right."""
 NOT_PLDDT = "THE B COLUMN IS NOT PLDDT"
 """What an exported file says near its top once its B column has been rewritten."""
 

@@ -3,18 +3,19 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from foldlens.analysis.novelty import MIN_PLDDT, MIN_RESIDUES
+from foldlens.analysis.novelty import MIN_RESIDUES
 from foldlens.base.arrays import Indices, Mask
 from foldlens.base.text import counted
 from foldlens.batch.table import BatchTable
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens_app.gui.batch.columns import CLUSTER_COLUMNS, MEMBER_COLUMNS
 from foldlens_app.gui.batch.grouping import one_of_each
 from foldlens_app.gui.batch.table import RowsView
 from foldlens_app.gui.common.widgets import PlainLabel, column
 
 _RULE = (
-    f"Compact domains of {MIN_RESIDUES} residues or more, with a mean pLDDT of {MIN_PLDDT} or "
-    "more, that match no fold in the built-in library."
+    f"Compact domains of {MIN_RESIDUES} residues or more, with a mean pLDDT of {CONFIDENT_PLDDT} "
+    "or more, that match no fold in the built-in library."
 )
 
 

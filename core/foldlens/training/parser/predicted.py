@@ -16,12 +16,13 @@ from foldlens.base.tables import read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.structure.chain import Chain
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens.structure.reading import read_structure
 from foldlens.training.parser.corpus import Labelled
 
 MODULE = 65  # residues; up to this size, ECOD's domains are taken before TED's
 ONE_CATH_DOMAIN = 150  # residues; a longer ECOD domain may be several of CATH's
-FOLDED_PLDDT, CONFIDENT_PLDDT = 62, 70
+FOLDED_PLDDT = 62
 LONGEST_TAIL = 25  # residues; more that ECOD adds to a TED domain may be another domain
 
 

@@ -15,11 +15,12 @@ from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.domains.scoring import CORRECT_IOU, score, summarise
 from foldlens.structure.chain import Chain
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens.structure.reading import read_structure
 from foldlens.training.classifier.scoring import calibration_error, prefixes
 
 MATCHED_IOU = 0.7
-SMALL, CONFIDENT_PLDDT = 60, 70
+SMALL = 60
 
 
 @dataclass(frozen=True, eq=False)

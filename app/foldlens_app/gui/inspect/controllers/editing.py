@@ -18,9 +18,10 @@ from foldlens.domains.transfer import Transfer, in_terms_of, transfer
 from foldlens.errors import FoldlensError
 from foldlens.export.sequences import clipboard_text, fasta, stretches
 from foldlens.session import ChainEdits, Decision
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens_app.gui.common.jobs import Job
 from foldlens_app.gui.common.widgets import ask_open_path
-from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, ChainWork
+from foldlens_app.gui.inspect.model.documents import ChainWork
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 

@@ -12,9 +12,10 @@ from PySide6.QtWidgets import (
 )
 
 from foldlens.export.options import BValues, ExportOptions, Format
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, column, row
 from foldlens_app.gui.inspect.model import wording
-from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, ChainWork, Document
+from foldlens_app.gui.inspect.model.documents import ChainWork, Document
 
 _FORMATS = list(Format)
 _EXPLANATIONS = {

@@ -23,11 +23,11 @@ from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split, Splitter
 from foldlens.session import Appearance, ChainEdits, Decision, SavedStructure
 from foldlens.structure.chain import Chain
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens.structure.gaps import Gap, find_gaps
 from foldlens.structure.reading import Structure
 from foldlens_app.gui.inspect.model.history import History
 
-CONFIDENT_PLDDT = 70
 _SHORTEST_WORTH_SHOWING = 30
 _ASSEMBLY = re.compile(r"\((assembly \S+)\)$")
 

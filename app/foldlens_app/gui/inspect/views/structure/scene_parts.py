@@ -12,11 +12,12 @@ from foldlens.domains.partition import UNASSIGNED
 from foldlens.export.palette import ink_on
 from foldlens.session import DomainLook, Visibility
 from foldlens.structure.chain import Chain
+from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.scene import FULL, HIDDEN, THIN, Edges, Look, Paint, Rod, Subject, Tag
 from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.colouring import ColourBy, Colouring, chosen
-from foldlens_app.gui.inspect.model.documents import CONFIDENT_PLDDT, Document
+from foldlens_app.gui.inspect.model.documents import Document
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.model.overlay import Overlay
 
