@@ -257,3 +257,9 @@ def test_the_cartoon_comes_back_as_it_was_turned(launch, trimer, examples):
     assert np.allclose(camera(), turned)
     user.press("R")
     assert np.allclose(camera(), first, rtol=0.02, atol=0.3)
+
+
+def test_a_chain_with_no_domain_is_labelled_by_its_name(user, examples):
+    user.open(examples / "4ZHL.cif.gz")
+    assert user.state.document.works["P"].partition.count == 0
+    assert "Chain P" in [tag["text"] for tag in user.panels.structure.viewer._scene["tags"]]

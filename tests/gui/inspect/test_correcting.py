@@ -81,7 +81,7 @@ def test_a_bad_chopping_or_k_is_explained_and_changes_nothing(munc):
 
 def test_a_cut_through_a_helix_is_pointed_out(munc):
     munc.type_into(munc.panels.domains.chopping, "0-10, 11-616")  # the file has a helix at 3-18
-    assert munc.panels.domains.problem.text() == "Cuts through a helix at 10|11."
+    assert munc.panels.domains.problem.text() == "Cuts through a helix at 10|\u206011."
 
 
 def test_a_name_outlives_other_edits(munc):

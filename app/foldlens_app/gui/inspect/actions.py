@@ -14,6 +14,7 @@ from foldlens_app.gui.common.widgets import action, plain_caption
 from foldlens_app.gui.inspect.controllers.analysing import Analysing
 from foldlens_app.gui.inspect.controllers.editing import Editing
 from foldlens_app.gui.inspect.model import wording
+from foldlens_app.gui.inspect.model.answer_wording import words_for
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _COLOURS_OFFERED = 12
@@ -46,9 +47,10 @@ def declare_corrections(
     def list_domains(menu: QMenu, take: Callable[[int], None], without: int) -> None:
         for domain in range(state.settled.count):
             if domain != without:
-                item = action(
-                    menu, plain_caption(state.settled.name(domain)), partial(take, domain)
-                )
+                words = words_for(state, state.settled.rows(domain))
+                call = [words.headline] if words and words.call else []
+                caption = plain_caption(" · ".join([state.settled.name(domain), *call]))
+                item = action(menu, caption, partial(take, domain))
                 item.setIcon(swatch(state.colours[domain]))
 
     def list_assignments(menu: QMenu) -> None:

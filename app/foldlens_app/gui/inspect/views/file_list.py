@@ -20,6 +20,7 @@ class FileList(QFrame):
         self._state, self._opening, self._menu = inspection, opening, actions.menu("close")
         self.tree = tree = QTreeWidget()
         tree.setHeaderHidden(True)
+        tree.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         tree.setAccessibleName("Open files")
         tree.setRootIsDecorated(False)
         tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)

@@ -19,6 +19,7 @@ from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.domains.alternatives import AlternativesMenu
 from foldlens_app.gui.inspect.views.domains.table import DomainTable
 
+_UNBROKEN_BAR = "|\u2060"
 _MOST_DOMAINS = 999
 _LONGEST_CHOPPING = 1_000_000
 
@@ -28,6 +29,7 @@ class DomainPanel(QWidget):
         super().__init__()
         self._state, self._analysing, self._editing = state, analysing, editing
         self.origin = PlainLabel(role="muted")
+        self.origin.setContentsMargins(0, 0, 0, 7)  # up to the baseline of the tabs beside it
         self.table = DomainTable(state, editing)
         self.table.colour_requested.connect(actions.menus["colour"].popup)
         actions.add(
@@ -166,7 +168,7 @@ class DomainPanel(QWidget):
         elif not partition.count:
             _say(self.problem, "No part of this chain is in a domain. Press + to force one.")
         else:
-            _say(self.problem, wording.cut_hint(work, partition))
+            _say(self.problem, wording.cut_hint(work, partition).replace("|", _UNBROKEN_BAR))
         text = ""
         if work.reference is not None:
             from foldlens.domains.scoring import score  # SciPy's optimisers are slow to import

@@ -110,7 +110,7 @@ class _Lines(QAbstractTableModel):
             text = words.headline
             tip = "\n".join(filter(None, (text, words.official, words.sentence)))
             if column == PROBABILITY:
-                text = percent(words.call.probability) if words.call else ""
+                text = f"{percent(words.call.probability)} " if words.call else ""
                 cell[Role.TextAlignmentRole] = RIGHT
         metrics = self._view.fontMetrics()
         overflows = metrics.horizontalAdvance(text) + 6 > self._view.columnWidth(column)
@@ -203,8 +203,11 @@ class DomainTable(QTreeView):
 
     def _redraw(self) -> None:
         """Long names take two lines while the table has room for that."""
-        lines = sum(1 if domain == UNASSIGNED else 1.7 for _, domain in self._lines.lines)
-        roomy = lines * (self.fontMetrics().height() + 6) < self.viewport().height()
+        height = self.fontMetrics().height()
+        heights = (
+            height + 6 if at == UNASSIGNED else 2 * height + 6 for _, at in self._lines.lines
+        )
+        roomy = sum(heights) <= self.viewport().height()
         self._lines.cells = {}
         self.setWordWrap(roomy)
         self.setUniformRowHeights(not roomy)
@@ -216,7 +219,7 @@ class DomainTable(QTreeView):
         names = (domains.partitions[work].name(domain) for work, domain in domains.members)
         widest = measure(max(names, key=len, default="")) + 32
         self.setColumnWidth(NAME, min(max(widest, measure("Domain") + 10), self.width() // 3))
-        self.setColumnWidth(PROBABILITY, measure(">99%") + 8)
+        self.setColumnWidth(PROBABILITY, measure(">99% ") + 8)
         work, partition = self._state.work, self._state.settled
         spans = (
             wording.ranges(work.chain, partition.segments(at))

@@ -9,7 +9,8 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy
 
 from foldlens.base.arrays import Indices
-from foldlens.session import Visibility
+from foldlens.domains.partition import UNASSIGNED
+from foldlens.session import DomainLook, Visibility
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.actions import Action, Actions
 from foldlens_app.gui.common.scene import Frame, Look, Paint, Scene, look_of
@@ -40,7 +41,6 @@ class StructurePanel(QFrame):
         self._state, self._cartoons = state, cartoons
         self._sent: dict[str, Any] = {}
         self._sent_texts: set[str] = set()
-        self._tagged: list[int] = []
         self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._soon.timeout.connect(self._update)
         # The parser gets a moment, so that a cartoon need not be built in grey first.
@@ -144,8 +144,16 @@ class StructurePanel(QFrame):
             self._state.restyle(camera=tuple(camera))
 
     def _keep_shift(self, tag: int, shift: list[float]) -> None:
-        if tag < len(self._tagged) and self._tagged[tag] < self._state.domain_map.count:
-            self._state.restyle_domain(self._tagged[tag], label_shift=tuple(shift))
+        state, tags = self._state, self._sent["tags"]
+        if not (
+            state.document and self._sent["structure"] is state.document.structure and tags[tag:]
+        ):
+            return
+        if (number := state.domain_map.domain_of[site := tags[tag]["site"]]) != UNASSIGNED:
+            state.restyle_domain(int(number), label_shift=tuple(shift))
+        else:
+            look = DomainLook(label_shift=tuple(shift))
+            state.restyle(domains={**state.appearance.domains, site: look})
 
     def _reset(self) -> None:
         self._state.restyle(camera=None)
@@ -178,11 +186,11 @@ class StructurePanel(QFrame):
             parts["subject"] = scene_parts.subject(document, state.overlay)
             self._sent_texts &= {name for name, _, _ in parts["subject"]["chains"]}
         shape, colours = scene_parts.shapes(state, document), colouring.colouring(state)
-        tags = scene_parts.tags(state, document, shape)
-        self._tagged = list(tags)
+        tags = [*scene_parts.tags(state, document, shape).values()]
+        tags += scene_parts.chain_tags(state, document, shape)
         parts |= {
             "paint": scene_parts.paint(state, document, colours, shape, look),
-            "tags": [*tags.values()],
+            "tags": tags,
         }
         parts |= {"edges": scene_parts.edges(state, shape), "rods": scene_parts.rods(state.overlay)}
         if self.viewer.draws_cartoons:

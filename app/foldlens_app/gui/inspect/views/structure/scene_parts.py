@@ -15,6 +15,7 @@ from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens_app.gui.common.colours import blend
 from foldlens_app.gui.common.scene import FULL, HIDDEN, THIN, Edges, Look, Paint, Rod, Subject, Tag
+from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.answer_wording import class_name, words_for
 from foldlens_app.gui.inspect.model.colouring import ColourBy, Colouring, chosen
 from foldlens_app.gui.inspect.model.documents import Document
@@ -169,6 +170,30 @@ def tags(state: Inspection, document: Document, shape: Indices) -> dict[int, Tag
             site=int(sites[len(sites) // 2]),
             shift=list(looks.get(number, DomainLook()).label_shift),
         )
+    return found
+
+
+def chain_tags(state: Inspection, document: Document, shape: Indices) -> list[Tag]:
+    """For the chains of a complex that have no domain, such as a bound peptide."""
+    bare = [work for work in document.works.values() if work.decision and not work.partition.count]
+    if not state.appearance.labels or len(document.works) == 1 or len(bare) > _FEW_TAGS:
+        return []
+    middle, loose, found = document.ca.mean(axis=0), _disordered(state, document), []
+    for work in bare:
+        # Its outermost ordered residue, which the rest is least likely to hide.
+        reach = np.linalg.norm((work.chain.ca - middle) @ document.first_view[:2].T, axis=1)
+        site = work.sites.start + int((reach * ~loose[work.sites]).argmax())
+        if shape[site] == FULL:
+            found.append(
+                Tag(
+                    text=wording.chain_name(work.chain),
+                    colour="#FFFFFF",
+                    ink=ink_on("#FFFFFF"),
+                    anchor=document.ca[site].tolist(),
+                    site=site,
+                    shift=list(state.appearance.domains.get(site, DomainLook()).label_shift),
+                )
+            )
     return found
 
 
