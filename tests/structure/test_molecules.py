@@ -221,3 +221,15 @@ def test_a_chain_that_pymol_sorted_by_insertion_code_is_put_back(labels):
         chain = read([lines[key] for key in order]).chain()
         assert chain.labels == tuple(labels.split())
         assert chain.atoms.xyz == pytest.approx(helix(len(keys)), abs=1e-3)
+
+
+def test_domains_that_were_made_for_a_scrambled_chain_open_as_they_were(tmp_path):
+    keys = [(1, ""), (2, "B"), (2, "A"), (2, ""), (3, ""), (4, "")]
+    lines = {a: atom(number=a[0], code=a[1], xyz=b) for a, b in zip(keys, helix(6), strict=True)}
+    said = ["FORMAT      1", "CHAIN       A", " RESIDUES   6 from 1 to 4", " METHOD     manual"]
+    said += [" DOMAIN     D1", "  CHOPPING  1-2", " DOMAIN     D2", "  CHOPPING  2A-4"]
+    old = read([f"REMARK 950 FOLDLENS {a}" for a in said], [lines[a] for a in sorted(keys)])
+    (path,) = api.analyse(old, model=None).export(tmp_path / "x.cif")
+    for structure in (old, path):
+        split = api.analyse(structure, model=None).chains["A"].split
+        assert split.partition.domain_of.tolist() == [0, 0, 1, 1, 1, 1]

@@ -235,6 +235,7 @@ class CoordinateWriter:
         return [
             Statement("version", __version__),
             Statement("b_column", held.value),
+            *[annotation.LITERAL] * structure.literal,
             *(Statement("note", note) for note in notes if note),
         ]
 

@@ -51,6 +51,8 @@ class Statement(NamedTuple):
 
 UNSEALED = Statement("checksum", "00000000")
 """Keeps the place that `seal` fills."""
+LITERAL = Statement("reading", "literal")
+"""The choppings follow the file's own order of residues, as all of version 1's do."""
 
 
 @dataclass(frozen=True)

@@ -203,10 +203,14 @@ def _read_source(data: bytes, progress: Progress) -> Source:
 
 def _chains(source: Source, model: int, progress: Progress) -> tuple[Source, list[Chain], bool]:
     """As their shape has them, unless the file's own record of domains is of the listed chains."""
-    recorded = {}
+    recorded, as_listed = {}, False
     if b"foldlens" in source.header.lower():
         with suppress(FoldlensError):  # reported when the domains are restored
-            recorded = annotation.read_annotation(source).chains
+            record = annotation.read_annotation(source)
+            recorded = record.chains
+            as_listed = annotation.LITERAL in record.header or annotation.is_first_format(
+                source.text
+            )
 
     def fitting(chains: list[Chain]) -> int:
         extents = ((a.key, ("residues", annotation.extent(a))) for a in chains if a.key in recorded)
@@ -214,10 +218,12 @@ def _chains(source: Source, model: int, progress: Progress) -> tuple[Source, lis
 
     joined = join_molecules(source)
     chains, needs_segments = build_chains(joined, model, progress)
-    if not source.literal and fitting(chains) < len(recorded):
+    if not source.literal and (as_listed or fitting(chains) < len(recorded)):
         literal = replace(source, literal=True)
         listed = build_chains(literal, model)
-        if fitting(listed[0]) > fitting(chains):
+        reordered = as_listed and [a.labels for a in listed[0]] != [a.labels for a in chains]
+        gain = fitting(listed[0]) - fitting(chains)
+        if gain > 0 or (reordered and fitting(listed[0]) == len(recorded) > 0):
             return literal, *listed
     return joined, chains, needs_segments
 
