@@ -56,10 +56,9 @@ class Domain:
 
 
 def _shortfall(answer: Answer) -> int:
-    """How many levels above the superfamily a call stops."""
     scheme = scheme_named(answer.scheme)
     assert scheme is not None and answer.call is not None
-    return max(scheme.superfamily - answer.call.code.count("."), 0)
+    return scheme.shortfall(answer.call.code)
 
 
 @dataclass(frozen=True, eq=False)

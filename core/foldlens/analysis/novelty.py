@@ -28,9 +28,7 @@ def has_fold(domain: Domain) -> bool:
     """Whether its call says more than which secondary structures it has."""
     lead = domain.lead
     scheme = lead and scheme_named(lead.scheme)
-    return bool(
-        lead and lead.call and scheme and lead.call.code.count(".") >= scheme.superfamily - 1
-    )
+    return bool(lead and lead.call and scheme and scheme.reaches_fold(lead.call.code))
 
 
 def is_well_folded(residues: Floats, packings: Floats, plddts: Floats) -> Mask:

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from foldlens.base.arrays import Indices
+from foldlens.classify.schemes import SCHEMES
 from foldlens.search.library import Library
 from foldlens.structure.chain import Chain
 
 Cells = dict[str, Any]
 """A row: a domain, a chain with no domain, or a problem. What does not apply to it is left out."""
 
-CALLS = ("cath", "scope", "own")
+SCHEME_CALLS = tuple(scheme.key for scheme in SCHEMES)
+CALLS = (*SCHEME_CALLS, "own")
 """The columns of class codes. An empty code is an answer with no call."""
 TEXTS = (
     *("file", "problem"),

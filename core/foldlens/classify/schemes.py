@@ -12,6 +12,8 @@ class Scheme:
     """From the broadest to the deepest."""
     page: str
     """With a domain's identifier added, the address of its web page."""
+    code_width: int
+    """In digits: room enough to show a full code."""
 
     @property
     def key(self) -> str:
@@ -23,14 +25,22 @@ class Scheme:
         """The index of that level. The one above it is the fold."""
         return self.levels.index("Superfamily")
 
+    def shortfall(self, code: str) -> int:
+        """How many levels above the superfamily a class lies."""
+        return max(self.superfamily - code.count("."), 0)
+
+    def reaches_fold(self, code: str) -> bool:
+        return self.shortfall(code) <= 1
+
 
 SCHEMES = (
     Scheme(
         CATH,
         ("Class", "Architecture", "Topology", "Superfamily"),
         "https://www.cathdb.info/domain/",
+        12,
     ),
-    Scheme(SCOPE, ("Class", "Fold", "Superfamily", "Family"), "https://scop.berkeley.edu/sid="),
+    Scheme(SCOPE, ("Class", "Fold", "Superfamily", "Family"), "https://scop.berkeley.edu/sid=", 9),
 )
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.text import natural_key, one_line, percent
-from foldlens.batch.table import CALLS, BatchTable
+from foldlens.batch.table import BatchTable
 from foldlens.batch.table_rows import beads
-from foldlens.classify.schemes import SCHEMES
+from foldlens.classify.schemes import SCHEMES, Scheme
 
 NO_CALL, BLANK = "no confident class", "–"
 _NATURALLY_SORTED = 5000  # texts; among more, putting 3.9 before 3.40 would stall the table
@@ -87,9 +87,9 @@ def _whole(value: float) -> str:
     return f"{value:,.0f}"
 
 
-def _code(scheme: str, field: str, letters: int) -> Column:
-    tip = f"The deepest {scheme} class that can be trusted. Click a row for its name"
-    return Column(scheme, tip, letters, field, lambda code: code or BLANK)
+def _code(scheme: Scheme) -> Column:
+    tip = f"The deepest {scheme.name} class that can be trusted. Click a row for its name"
+    return Column(scheme.name, tip, scheme.code_width, scheme.key, lambda code: code or BLANK)
 
 
 FILE = Column("File", "Double-click a row to open it in Inspect", 21, "file", stretches=True)
@@ -177,8 +177,7 @@ DOMAIN_COLUMNS = (
         percent,
         optional=True,
     ),
-    _code("CATH", "cath", 12),
-    _code("SCOPe", "scope", 9),
+    *map(_code, SCHEMES),
     _HIT,
     _SCORE,
     _PROTEIN,
@@ -216,11 +215,11 @@ def in_full(table: BatchTable, row: int, by_domain: bool) -> str:
     if not by_domain:
         return "   ·   ".join(filter(None, [*parts, ARCHITECTURE.text(table, row)]))
     parts.append(table.cell(row, "chopping"))
-    for scheme, field in zip(SCHEMES, CALLS, strict=False):
-        if code := table.cell(row, field):
+    for scheme in SCHEMES:
+        if code := table.cell(row, scheme.key):
             familiar, official = table.names.get(code, ["", ""])
             also = f" ({official})" if official not in ("", familiar) else ""
-            chance = table.cell(row, f"{field}_probability")
+            chance = table.cell(row, f"{scheme.key}_probability")
             also += "" if chance is None else f", {percent(chance)}"
             parts.append(f"{scheme.name} {code} {familiar}{also}")
     parts += [table.cell(row, "own"), table.cell(row, "status")]

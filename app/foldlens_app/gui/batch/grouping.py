@@ -44,8 +44,8 @@ class ClassLevel:
 
 
 LEVELS = tuple(
-    ClassLevel(f"{scheme.name} {level.lower()}", field, depth, depth < len(scheme.levels))
-    for scheme, field in zip(SCHEMES, CALLS, strict=False)
+    ClassLevel(f"{scheme.name} {level.lower()}", scheme.key, depth, depth < len(scheme.levels))
+    for scheme in SCHEMES
     for depth, level in enumerate(scheme.levels, start=1)
 )
 OWN_LEVEL = ClassLevel("Your model's classes", CALLS[-1], None)

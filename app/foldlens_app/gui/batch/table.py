@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from foldlens.base.arrays import Indices
 from foldlens.base.tables import format_row
-from foldlens.batch.table import BatchTable
+from foldlens.batch.table import SCHEME_CALLS, BatchTable
 from foldlens.structure.formats import file_stem
 from foldlens_app.gui.batch.beads import draw_beads
 from foldlens_app.gui.batch.columns import ARCHITECTURE, BLANK, NO_CALL, OWN_MODEL, Column
@@ -63,7 +63,7 @@ class _Rows(QAbstractTableModel):
         if role == _FOREGROUND:
             return QColor(theme.colours().muted) if text in (NO_CALL, BLANK) else None
         if role == _TOOLTIP:
-            names = self.table.names.get(text, ()) if column.field in ("cath", "scope") else ()
+            names = self.table.names.get(text, ()) if column.field in SCHEME_CALLS else ()
             return plain_tooltip("\n".join([text or self.table.cell(row, "problem") or "", *names]))
         return text
 

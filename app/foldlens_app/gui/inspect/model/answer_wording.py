@@ -97,7 +97,7 @@ def _depth(answer: Answer) -> int:
 
 def _reaches_fold(answer: Answer) -> bool:
     scheme = scheme_named(answer.scheme)
-    return answer.call is not None and (not scheme or _depth(answer) >= scheme.superfamily - 1)
+    return answer.call is not None and (not scheme or scheme.reaches_fold(answer.call.code))
 
 
 def _why_no_deeper(answer: Answer) -> str:
