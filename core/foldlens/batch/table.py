@@ -1,13 +1,13 @@
 """A batch's results as columns, so that 100,000 rows are filtered, sorted and saved at once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from foldlens.base.arrays import Indices
+from foldlens.base.arrays import Indices, Mask
 from foldlens.classify.schemes import SCHEMES
 from foldlens.search.library import Library
 from foldlens.structure.chain import Chain
@@ -105,6 +105,11 @@ class BatchTable:
 
     def texts(self, column: str, rows: Indices) -> list[Any]:
         return list(map(self.vocabularies[column].texts.__getitem__, self[column][rows].tolist()))
+
+    def where(self, column: str, test: Callable[[str], object]) -> Mask:
+        """The rows whose text passes. Each different text is tested once."""
+        passed = [each is not None and bool(test(each)) for each in self.vocabularies[column].texts]
+        return np.asarray(np.array(passed)[self[column]])
 
     def with_rows(self, new: NewRows, start: int | None = None, stop: int = 0) -> "BatchTable":
         """With more rows at the end, or in place of those from `start` up to `stop`."""

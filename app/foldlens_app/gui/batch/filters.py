@@ -104,11 +104,6 @@ def whole_chains(table: BatchTable, rows: Mask) -> Mask:
     return _per_chain(table, rows) > 0
 
 
-def where_text(table: BatchTable, field: str, test: Callable[[str], object]) -> Mask:
-    texts = table.vocabularies[field].texts
-    return np.asarray(np.array([x is not None and bool(test(x)) for x in texts])[table[field]])
-
-
 def _per_chain(table: BatchTable, rows: Mask) -> np.ndarray:
     """For each row, how many of its chain's are among these."""
     return np.asarray(np.bincount(table.chain_of, rows)[table.chain_of])
@@ -118,7 +113,7 @@ def _matching(table: BatchTable, columns: "set[Column] | Sequence[Column]", word
     word, found = word.lower(), np.zeros(len(table), bool)
     is_code = _CLASS_CODE.fullmatch(word) is not None  # 3.40.50 is not 3.40.500
     for field in CALLS if is_code else ():
-        found |= where_text(table, field, lambda code: f"{code.lower()}.".startswith(f"{word}."))
+        found |= table.where(field, lambda code: f"{code.lower()}.".startswith(f"{word}."))
     known = _lowered.setdefault(table, {})
     for column in (each for each in columns if each.field in table.columns):
         if column.is_number and not word.lstrip("<>")[:1].isdigit():

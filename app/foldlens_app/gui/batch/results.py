@@ -17,12 +17,13 @@ from PySide6.QtWidgets import (
 
 from foldlens.base.arrays import Indices, Mask
 from foldlens.base.text import counted
+from foldlens.batch import exploring
 from foldlens.batch.table import BatchTable
-from foldlens_app.gui.batch import columns, exploring
+from foldlens_app.gui.batch import columns
 from foldlens_app.gui.batch.domain_map import DomainMap
 from foldlens_app.gui.batch.exploring import Derived
 from foldlens_app.gui.batch.filter_bar import FilterBar
-from foldlens_app.gui.batch.filters import Chip, where_text, whole_chains
+from foldlens_app.gui.batch.filters import Chip, whole_chains
 from foldlens_app.gui.batch.grouping import MOST_DOMAINS, ClassLevel, first_rows, one_of_each
 from foldlens_app.gui.batch.novelties import Novelties
 from foldlens_app.gui.batch.overlay import MOST_LAID, Overlay
@@ -383,7 +384,7 @@ class Results(QSplitter):
 
     def _pick_class(self, level: ClassLevel, group: str) -> None:
         def passes(table: BatchTable) -> Mask:
-            return where_text(table, level.field, lambda code: level.group(code) == group)
+            return table.where(level.field, lambda code: level.group(code) == group)
 
         self._level_before = self.summary.level.currentIndex()
         self.filters.toggle_chip("class", Chip(level.describe(self.table, group), passes))
