@@ -20,8 +20,8 @@ from foldlens.base.text import counted
 from foldlens.batch import exploring
 from foldlens.batch.table import BatchTable
 from foldlens_app.gui.batch import columns
+from foldlens_app.gui.batch.derived import Derived
 from foldlens_app.gui.batch.domain_map import DomainMap
-from foldlens_app.gui.batch.exploring import Derived
 from foldlens_app.gui.batch.filter_bar import FilterBar
 from foldlens_app.gui.batch.filters import Chip, whole_chains
 from foldlens_app.gui.batch.grouping import MOST_DOMAINS, ClassLevel, first_rows, one_of_each
