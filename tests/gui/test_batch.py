@@ -357,7 +357,7 @@ def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes):
     ]
     assert results.overlay.laid[1].tm_score > 0.4
 
-    chosen = results.novelties.members.current
+    chosen = results.novelties.members.item
     results.find_button.click()
     finish(qtbot, workspace)
     assert (results.view, results.domains.rows[0]) == (View.DOMAINS, chosen)
@@ -368,7 +368,7 @@ def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes):
     finish(qtbot, workspace)
     places = results.places.value.columns(table)
     click_plot(qtbot, results.map.plot, places["x"][3], places["y"][3])
-    assert results.domains.current == 3
+    assert results.domains.item == 3
 
 
 def test_an_edit_updates_its_rows_and_is_saved(qtbot, workspace, enzymes, tmp_path, monkeypatch):
@@ -383,7 +383,7 @@ def test_an_edit_updates_its_rows_and_is_saved(qtbot, workspace, enzymes, tmp_pa
     finish(qtbot, workspace)
     after = ["16-100", "22-60", "61-163", "164-299", *before[-2:]]
     assert (texts(results, "Range"), texts(results, "Domain")[0]) == (after, "mine of 1")
-    assert results.domains.current == len(after) - 1
+    assert results.domains.item == len(after) - 1
 
     monkeypatch.setattr(saving, "choose", lambda *_: None)
     workspace.clear.click()

@@ -37,7 +37,7 @@ class Novelties(QWidget):
 
     @property
     def representative(self) -> int | None:
-        return self.clusters.current
+        return self.clusters.item
 
     def show_rows(self, table: BatchTable, passing: Mask) -> Mask:
         """Gives the new domains among those passing. The table may have no clusters yet."""
@@ -51,7 +51,7 @@ class Novelties(QWidget):
         self.rows = rows[np.lexsort((is_member, table["cluster"][rows]))]
         self.clusters.blockSignals(True)
         self.clusters.fill(*one_of_each(table, "cluster", self.rows))
-        if self.clusters.current is None and len(rows):
+        if self.clusters.item is None and len(rows):
             self.clusters.choose(int(self.clusters.rows[0]))
         self.clusters.blockSignals(False)
         self._show_members()
@@ -78,6 +78,6 @@ class Novelties(QWidget):
             self.heading.setText(f"Members of cluster {table['cluster'][leader]:.0f}")
         self.members.blockSignals(True)
         self.members.fill(table, members)
-        if leader is not None and self.members.current is None:
+        if leader is not None and self.members.item is None:
             self.members.choose(leader)
         self.members.blockSignals(False)

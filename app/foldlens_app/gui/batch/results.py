@@ -144,7 +144,7 @@ class Results(QSplitter):
         (self.novelties.clusters if view is View.NEW else self.rows_view).setFocus()
 
     def find_similar(self, row: int | None = None) -> None:
-        row = self.rows_view.current if row is None else row
+        row = self.rows_view.item if row is None else row
         if row is None or (entry := int(self.table.entries[row])) < 0:
             return
         file = self.table.cell(row, "file").rpartition("/")[2]
@@ -247,7 +247,7 @@ class Results(QSplitter):
                 is_other = table.entries[rows] != self._query
                 rows = rows[np.lexsort((-table["likeness"][rows], is_other))]
             self.domains.fill(table, rows)
-            if self._query is not None and self.domains.current is None and len(rows):
+            if self._query is not None and self.domains.item is None and len(rows):
                 self.domains.choose(int(rows[0]))
         elif view is View.PROTEINS:
             self.proteins.fill(table, table.chain_starts[passing[table.chain_starts]])
@@ -290,7 +290,7 @@ class Results(QSplitter):
 
     def _chosen_rows(self) -> Indices:
         """One domain's, or a whole protein's."""
-        if (current := self.rows_view.current) is None or current >= len(self.table):
+        if (current := self.rows_view.item) is None or current >= len(self.table):
             return np.empty(0, np.intp)
         if self.view in (View.DOMAINS, View.NEW):
             return np.array([current])
@@ -310,7 +310,7 @@ class Results(QSplitter):
         return [fixed, *(others[:MOST_LAID] if chosen in ([], [fixed]) else chosen)]
 
     def _describe(self) -> None:
-        table, view, current = self.table, self.view, self.rows_view.current
+        table, view, current = self.table, self.view, self.rows_view.item
         shown = len(self.rows_view.rows)
         if view is View.NEW:
             self.tally.setText(self.novelties.describe(self.new.job.busy))
@@ -338,8 +338,8 @@ class Results(QSplitter):
             self.find_similar()
 
     def _offer(self, view: RowsView, place: QPoint) -> None:
-        if view.current is not None:
-            rows = self._chosen_rows() if view is self.proteins else np.array([view.current])
+        if view.item is not None:
+            rows = self._chosen_rows() if view is self.proteins else np.array([view.item])
             self._menu(rows, with_open=True).popup(view.viewport().mapToGlobal(place))
 
     def _menu(self, rows: Indices, with_open: bool) -> QMenu:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt, Signal
+from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -21,44 +21,39 @@ from foldlens.structure.formats import file_stem
 from foldlens_app.gui.batch.beads import draw_beads
 from foldlens_app.gui.batch.columns import ARCHITECTURE, BLANK, NO_CALL, OWN_MODEL, Column
 from foldlens_app.gui.common import theme
-from foldlens_app.gui.common.table import Index, Role
+from foldlens_app.gui.common.drawing import CENTRE, LEFT
+from foldlens_app.gui.common.table import Index, OrderedModel, Role, RowTable
 from foldlens_app.gui.common.widgets import plain_tooltip
 
-_ROOT = QModelIndex()
 _DISPLAY, _TOOLTIP = Role.DisplayRole, Role.ToolTipRole
 _ALIGNMENT, _FOREGROUND = Role.TextAlignmentRole, Role.ForegroundRole
 _ROLES = {int(each) for each in (_DISPLAY, _TOOLTIP, _ALIGNMENT, _FOREGROUND)}
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_CENTRE = Qt.AlignmentFlag.AlignCenter
 _FEWEST_BEADS = 30  # letters
 _TIGHTEST = 0.75  # of a stretching column's width, below which the table scrolls instead
 
 
-class _Rows(QAbstractTableModel):
+class _Rows(OrderedModel):
+    columns: Sequence[Column]
+    order: Indices
+
     def __init__(self, columns: Sequence[Column]) -> None:
         super().__init__()
         self.columns, self.table = columns, BatchTable()
-        self.rows: Indices = np.empty(0, np.intp)
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.rows)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.columns)
+        self.order = np.empty(0, np.intp)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
         column = self.columns[section]
-        alignment = _CENTRE if column.is_number else _LEFT
+        alignment = CENTRE if column.is_number else LEFT
         return {_DISPLAY: column.title, _TOOLTIP: column.tip, _ALIGNMENT: alignment}.get(role)  # type: ignore[call-overload]
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role not in _ROLES:
             return None
-        column, row = self.columns[index.column()], int(self.rows[index.row()])
+        column, row = self.columns[index.column()], int(self.order[index.row()])
         if role == _ALIGNMENT:
-            return _CENTRE if column.is_number else _LEFT
+            return CENTRE if column.is_number else LEFT
         text = column.text(self.table, row)
         if role == _FOREGROUND:
             return QColor(theme.colours().muted) if text in (NO_CALL, BLANK) else None
@@ -104,51 +99,35 @@ class _Cells(QStyledItemDelegate):
             painter.setClipRect(option.rect)
             painter.setPen(theme.colours().warning)
             painter.drawText(
-                across, _LEFT, view.fontMetrics().elidedText(problem, elide, across.width())
+                across, LEFT, view.fontMetrics().elidedText(problem, elide, across.width())
             )
             painter.restore()
         elif column is ARCHITECTURE and (architecture := self._cell(index, column.field)):
             draw_beads(painter, option.rect, architecture)
 
     def _cell(self, index: Index, field: str) -> Any:
-        return self._model.table.cell(int(self._model.rows[index.row()]), field)
+        return self._model.table.cell(int(self._model.order[index.row()]), field)
 
 
-class RowsView(QTableView):
+class RowsView(RowTable):
     """A *row* is one of the batch's table, wherever sorting has put it."""
 
     picked = Signal()
     """The user moved to another row."""
-    opened = Signal(int)
-    """A row was double-clicked, or Enter was pressed on it."""
 
     def __init__(self, name: str, columns: Sequence[Column]) -> None:
-        super().__init__()
         self._model = _Rows(columns)
-        self._given = self._model.rows
+        super().__init__(name, self._model)
+        self._given = self._model.order
         self._arranging = False
-        self.setModel(self._model)
         self.setItemDelegate(_Cells(self, self._model))
-        self.setAccessibleName(name)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # or columns jump
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
         self.setAlternatingRowColors(True)
-        self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(lambda: self.fill(self.table, self._given))
         self.selectionModel().currentRowChanged.connect(self._announce)
-        self.doubleClicked.connect(self._open)
 
     @property
     def table(self) -> BatchTable:
@@ -157,17 +136,12 @@ class RowsView(QTableView):
     @property
     def rows(self) -> Indices:
         """In the order shown."""
-        return self._model.rows
+        return self._model.order
 
     @property
     def columns(self) -> list[Column]:
         """Those on show."""
         return [each for at, each in enumerate(self._model.columns) if not self.isColumnHidden(at)]
-
-    @property
-    def current(self) -> int | None:
-        index = self.currentIndex()
-        return int(self.rows[index.row()]) if index.isValid() else None
 
     def fill(self, table: BatchTable, rows: Indices) -> None:
         """Show rows in this order, unless the user has sorted. The current one stays so."""
@@ -176,10 +150,10 @@ class RowsView(QTableView):
             keys = model.columns[section].sort_keys(table, rows)
             rising = header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
             rows = rows[np.argsort(keys if rising else -keys, kind="stable")]  # blanks come last
-        held = None if self.current is None else _same_row(model.table, self.current, table)
+        held = None if self.item is None else _same_row(model.table, self.item, table)
         self._arranging = True
         model.beginResetModel()
-        model.table, model.rows = table, rows
+        model.table, model.order = table, rows
         model.endResetModel()
         hidden = [not each.is_shown(table) for each in model.columns]
         if hidden != [self.isColumnHidden(at) for at in range(len(hidden))]:
@@ -199,19 +173,14 @@ class RowsView(QTableView):
             self.setCurrentIndex(self._model.index(int(places[0]), 0))
         return bool(len(places))
 
-    def unsort(self) -> None:
-        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self._share_width()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        row = self.current
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._open()
-        elif event.matches(QKeySequence.StandardKey.Copy) and row is not None:
+        row = self.item
+        if event.matches(QKeySequence.StandardKey.Copy) and row is not None:
             cells = [column.text(self.table, row) for column in self.columns]
             problem = self.table.cell(row, "problem")
             QApplication.clipboard().setText(format_row([cells[0], problem] if problem else cells))
@@ -221,10 +190,6 @@ class RowsView(QTableView):
     def _announce(self) -> None:
         if not self._arranging:
             self.picked.emit()
-
-    def _open(self) -> None:
-        if self.current is not None:
-            self.opened.emit(self.current)
 
     def _share_width(self) -> None:
         """Numbers get what they need, and names share the rest."""

@@ -1,6 +1,6 @@
 """A sortable table whose content is given as columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from foldlens.base.arrays import Indices
 from foldlens.base.text import natural_key, one_line
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.widgets import plain_tooltip
@@ -43,15 +44,21 @@ class Column:
         return "" if value is None else one_line(self.show(value))
 
 
-class _Model(QAbstractTableModel):
-    columns: Sequence[Column] = ()
-    order: Sequence[int] = ()
+class OrderedModel(QAbstractTableModel):
+    columns: Sized = ()
+    order: Sequence[int] | Indices = ()
+    """The item that each row shows."""
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.order)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
+
+
+class _Model(OrderedModel):
+    columns: Sequence[Column] = ()
+    order: Sequence[int] = ()
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
@@ -98,18 +105,18 @@ class _Cells(QStyledItemDelegate):
             painter.fillRect(bar, colour)
 
 
-class Table(QTableView):
-    """An item is an index into the columns' values, wherever sorting has put its row."""
+class RowTable(QTableView):
+    """What every sortable table shares: one row is chosen, and Enter or a double-click opens it."""
 
-    chosen = Signal(int)
     opened = Signal(int)
+    """An item."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, model: OrderedModel) -> None:
         super().__init__()
-        self._model = _Model(self)
-        self.setModel(self._model)
+        self._ordered = model
+        model.setParent(self)
+        self.setModel(model)
         self.setAccessibleName(name)
-        self.setItemDelegate(_Cells(self))
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
@@ -118,26 +125,50 @@ class Table(QTableView):
         self.setWordWrap(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        header = self.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setResizeContentsPrecision(_ROWS_MEASURED)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
-        header.sortIndicatorChanged.connect(self._resort)
-        self.selectionModel().selectionChanged.connect(self._announce)
+        self.horizontalHeader().setHighlightSections(False)
+        self.unsort()
+        self.horizontalHeader().setSortIndicatorShown(True)
         self.doubleClicked.connect(self._open)
 
     @property
     def item(self) -> int | None:
         index = self.currentIndex()
-        return self._model.order[index.row()] if index.isValid() else None
+        return int(self._ordered.order[index.row()]) if index.isValid() else None
+
+    def unsort(self) -> None:
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._open()
+        else:
+            super().keyPressEvent(event)
+
+    def _open(self) -> None:
+        if self.item is not None:
+            self.opened.emit(self.item)
+
+
+class Table(RowTable):
+    """An item is an index into the columns' values, wherever sorting has put its row."""
+
+    chosen = Signal(int)
+
+    def __init__(self, name: str) -> None:
+        self._model = _Model()
+        super().__init__(name, self._model)
+        self.setItemDelegate(_Cells(self))
+        header = self.horizontalHeader()
+        header.setResizeContentsPrecision(_ROWS_MEASURED)
+        header.sortIndicatorChanged.connect(self._resort)
+        self.selectionModel().selectionChanged.connect(self._announce)
 
     def fill(self, *columns: Column) -> None:
         """The user's sorting holds for as long as that column keeps its title."""
         header, before = self.horizontalHeader(), self._model.columns
         at = header.sortIndicatorSection()
         if not (0 <= at < min(len(columns), len(before)) and columns[at].title == before[at].title):
-            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            self.unsort()
         self._arrange(columns)
         for section, column in enumerate(columns):
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.Interactive)
@@ -148,12 +179,6 @@ class Table(QTableView):
 
     def choose(self, item: int) -> None:
         self.setCurrentIndex(self._model.index(self._model.order.index(item), 0))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._open()
-        else:
-            super().keyPressEvent(event)
 
     def _arrange(self, columns: Sequence[Column]) -> None:
         header = self.horizontalHeader()
@@ -180,7 +205,3 @@ class Table(QTableView):
         # Taking the keyboard's focus makes the first row current, which is no choice of the user's.
         if self.item is not None and self.selectionModel().hasSelection():
             self.chosen.emit(self.item)
-
-    def _open(self) -> None:
-        if self.item is not None:
-            self.opened.emit(self.item)

@@ -1,6 +1,6 @@
 """The chosen domain's hits, each with its score, coverage and identity."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import (
     QListWidget,
@@ -14,12 +14,11 @@ from PySide6.QtWidgets import (
 
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.drawing import RIGHT, draw_text, fill_rounded, resized
+from foldlens_app.gui.common.table import Index
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, button, column, plain_tooltip, row
 from foldlens_app.gui.inspect.controllers.hits import HitFinding
 from foldlens_app.gui.inspect.model.hits import Hit
 from foldlens_app.gui.inspect.model.matches import Matches
-
-Index = QModelIndex | QPersistentModelIndex
 
 
 class _Line(QStyledItemDelegate):
