@@ -28,6 +28,15 @@ def followed_by(first: Floats, second: Floats) -> Floats:
     return np.vstack([first[:3] @ second[:3], moved(first[3:], second)])
 
 
+def widest_view(points: Floats) -> Floats:
+    """The rotation that lays the longest axis along x, with the first points on the left."""
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1].copy()
+    axes[:2] *= np.where(axes[:2] @ centred[: len(points) // 2].sum(axis=0) > 0, -1, 1)[:, None]
+    axes[2] = np.cross(axes[0], axes[1])  # a mirror image would have left-handed helices
+    return np.asarray(axes)
+
+
 @dataclass(frozen=True, eq=False)
 class Screw:
     """Any rigid motion is a turn about one axis and a slide along it."""

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from foldlens.base.arrays import Floats
 from foldlens.batch.table import BatchTable
 from foldlens.export.palette import domain_colour
+from foldlens.search.rigid import widest_view
 from foldlens.search.superposition import superpose
 from foldlens.structure.chain import BONDED_CA_DISTANCE
 from foldlens_app.gui.common import theme
@@ -107,15 +108,13 @@ def _scene(laid: list[Laid], reframe: bool) -> Scene:
     bonded = (np.linalg.norm(np.diff(ca, axis=0), axis=1) < BONDED_CA_DISTANCE) & (
         np.diff(owners) == 0
     )
-    axes = np.linalg.eigh(np.cov(laid[0].ca.T))[1].T[::-1].copy()
-    axes[2] = np.cross(axes[0], axes[1])
     none = np.empty(0, np.intp)
     scene = Scene(
         subject=Subject(
             ca=ca,
             bonded=bonded,
             chains=[],
-            quaternion=Rotation.from_matrix(axes).as_quat().tolist(),
+            quaternion=Rotation.from_matrix(widest_view(laid[0].ca)).as_quat().tolist(),
         ),
         paint=Paint(
             palette=[domain_colour(place) for place in range(len(laid))],

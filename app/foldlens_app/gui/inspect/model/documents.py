@@ -21,6 +21,7 @@ from foldlens.analysis.structure import SharedSplits
 from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split, Splitter
+from foldlens.search.rigid import widest_view
 from foldlens.session import Appearance, ChainEdits, Decision, SavedStructure
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import CONFIDENT_PLDDT
@@ -139,7 +140,7 @@ class Document:
         self.ca: Floats = np.concatenate([chain.ca for chain in chains])
         plddts = [chain.plddt for chain in chains if chain.plddt is not None]
         self.plddt: Floats | None = np.concatenate(plddts) if len(plddts) == len(chains) else None
-        self.first_view = _widest_view(self.ca, self.plddt)
+        self.first_view = _first_view(self.ca, self.plddt)
         self.model_count = structure.model_count
         self.assemblies = [each for each in structure.assemblies if not each.is_as_filed]
         self.firsts = first_copies(chains)
@@ -229,15 +230,8 @@ class Document:
         return self.structure.model, self.structure.b_column, self.structure.pae_source
 
 
-def _widest_view(ca: Floats, plddt: Floats | None) -> Floats:
-    """The rotation that lays the longest axis across the screen, with the start on the left.
-
-    A prediction's unconfident parts are left out, as they wander anywhere.
-    """
+def _first_view(ca: Floats, plddt: Floats | None) -> Floats:
+    """A prediction's unconfident parts are left out, as they wander anywhere."""
     if plddt is not None and len(sure := ca[plddt >= CONFIDENT_PLDDT]) >= _SHORTEST_WORTH_SHOWING:
         ca = sure
-    centred = ca - ca.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1].copy()
-    axes[:2] *= np.where(axes[:2] @ centred[: len(ca) // 2].sum(axis=0) > 0, -1, 1)[:, None]
-    axes[2] = np.cross(axes[0], axes[1])  # a mirror image would have left-handed helices
-    return np.asarray(axes)
+    return widest_view(ca)
