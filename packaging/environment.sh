@@ -38,17 +38,21 @@ install_system_packages() {
 
 # prepare LOCK_FILE [SYSTEM_PACKAGE...]
 prepare() {
-  local lock=$root/packaging/$1 python=${PYTHON:-python3}
+  local lock=$root/packaging/$1 version
+  version=$(<"$root/.python-version")
+  local python=${PYTHON:-python$version}
   local packages=("${qt_packages[@]}" "${@:2}") stamp=$root/.venv/installed-$1
-  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-    echo "Foldlens needs Python 3.11 or later. Name one with PYTHON=/path/to/python." >&2
+  if [[ $("$python" --version 2>/dev/null) != "Python $version."* ]]; then
+    echo "Foldlens needs Python $version, the newest for which ONNX Runtime and gemmi are built." >&2
+    echo "Install it (as with: uv python install $version), or name it with PYTHON=/path/to/python." >&2
     return 1
   fi
-  "$python" -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv ca-certificates)
+  "$python" -c 'import ensurepip' 2>/dev/null || packages+=("python$version-venv" ca-certificates)
   install_system_packages "${packages[@]}"
   if ! cmp -s "$lock" "$stamp"; then
     echo "Installing Python packages into $root/.venv" >&2
-    "$python" -m venv "$root/.venv"
+    # An environment that another Python made cannot be brought up to date.
+    [[ -d $root/.venv/lib/python$version ]] || "$python" -m venv --clear "$root/.venv"
     "$root/.venv/bin/pip" install --quiet --no-deps --requirement "$lock" --editable "$root"
     "$python" -m compileall -q "$root/app" "$root/core" # pip skips an editable package
     "$root/.venv/bin/python" -c 'from foldlens.search.superposition import warm_up; warm_up()'

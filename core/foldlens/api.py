@@ -31,7 +31,7 @@ class Analysis:
     structure: Structure
     chains: Mapping[str, ChainAnalysis]
 
-    def interfaces(self, cutoff: float | None = None) -> "list[Interface]":
+    def interfaces(self, cutoff: float | None = None) -> list[Interface]:
         """The pairs of domains that touch, of which at least one is in a chosen chain."""
         from foldlens.analysis.interfaces import analysed_interfaces  # SciPy is slow to import
         from foldlens.network.contacts import TOUCHING
@@ -46,7 +46,7 @@ class Analysis:
 
         return export(self.structure, list(self.chains.values()), path, ExportOptions(**options))
 
-    def export_diagram(self, path: str | Path, *others: "Analysis", **options: Any) -> Path:
+    def export_diagram(self, path: str | Path, *others: Analysis, **options: Any) -> Path:
         """The domain diagram, with other proteins below it to the same scale."""
         from foldlens.export.options import ExportOptions
         from foldlens.export.writing import export_diagram
@@ -56,7 +56,7 @@ class Analysis:
 
     def constructs(
         self, *wanted: str, chain: str | None = None, series: bool = False
-    ) -> "Constructs":
+    ) -> Constructs:
         """One for each domain, or for each of `wanted`: `"D2"`, `"D1+D2"` or `"25-180"`."""
         from foldlens.analysis.construct_facts import design_constructs
 

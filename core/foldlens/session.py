@@ -61,14 +61,14 @@ class Decision:
     """The number of domains that the parser was asked for."""
 
     @classmethod
-    def by_hand(cls, partition: Partition) -> "Decision":
+    def by_hand(cls, partition: Partition) -> Decision:
         return cls(Split(partition), MANUAL)
 
     @property
     def is_parsed(self) -> bool:
         return self.method in METHODS
 
-    def renamed(self, partition: Partition) -> "Decision":
+    def renamed(self, partition: Partition) -> Decision:
         """The same domains, and so the same confidence, under other titles."""
         return replace(self, split=replace(self.split, partition=partition))
 

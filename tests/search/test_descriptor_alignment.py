@@ -47,7 +47,7 @@ def brute_force(table):
 
 def path_score(table, path):
     cells = [(block, window) for block, window in enumerate(path) if window != UNMATCHED]
-    return sum(table[cell] for cell in cells) - sum(map(cost, cells, cells[1:]))
+    return sum(table[cell] for cell in cells) - sum(map(cost, cells, cells[1:], strict=False))
 
 
 @given(

@@ -87,6 +87,8 @@ def test_the_chooser_learns_what_makes_a_domain(tmp_path):
 
     measures = np.random.default_rng(0).normal(5, 3, (200, 1, 4)).astype(np.float32)
     qualities = 1 / (1 + np.exp(5 - measures[..., 0]))
-    fit_chooser(map(Lesson, measures, qualities, np.ones((200, 1))), tmp_path / "chooser.npz")
+    fit_chooser(
+        map(Lesson, measures, qualities, np.ones((200, 1)), strict=True), tmp_path / "chooser.npz"
+    )
     found = [Chooser(tmp_path / "chooser.npz").quality(each[0]) for each in measures[:20]]
     np.testing.assert_allclose(found, qualities[:20, 0], atol=0.03)

@@ -137,7 +137,7 @@ class MainWindow(QMainWindow):
         self.inspect.set_in_view(page is self.inspect)
         self.switch.button((self.inspect, self.batch, self.train).index(page)).setChecked(True)
 
-    def _batch(self) -> "BatchWorkspace":
+    def _batch(self) -> BatchWorkspace:
         if self.batch is None:
             from foldlens_app.gui.batch.workspace import BatchWorkspace
 
@@ -150,7 +150,7 @@ class MainWindow(QMainWindow):
                 self.batch.add_model(model)
         return self.batch
 
-    def _train(self) -> "TrainWorkspace":
+    def _train(self) -> TrainWorkspace:
         if self.train is None:
             from foldlens_app.gui.train.workspace import TrainWorkspace
 

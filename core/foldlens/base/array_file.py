@@ -38,7 +38,7 @@ class ArrayFormat:
                 return False
             with Path(path).open("rb") as stream:
                 return stream.read(len(start)) == start
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
 
     def write(

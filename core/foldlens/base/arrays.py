@@ -1,7 +1,6 @@
 """Array types, and the small array steps that several packages share."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +9,6 @@ Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.bytes_]
-
-_Value = TypeVar("_Value", bound=np.generic)
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -60,6 +57,6 @@ def overlap(first: Indices, second: Indices) -> float:
     return shared / (len(first) + len(second) - shared)
 
 
-def joined(parts: Sequence[NDArray[_Value]]) -> NDArray[_Value]:
+def joined[Value: np.generic](parts: Sequence[NDArray[Value]]) -> NDArray[Value]:
     """End to end. A lone part is not copied."""
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -3,9 +3,9 @@
 import io
 import lzma
 import os
-import sys
 import zlib
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -13,11 +13,6 @@ from typing import BinaryIO
 from xopen import isal_zlib, xopen, zlib_ng
 
 from foldlens.errors import FoldlensError
-
-if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError
 
 MAX_FILE_BYTES = 500_000_000
 PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
@@ -98,7 +93,7 @@ def file_stamp(path: str | Path) -> Stamp:
 def stamp_if_there(path: str | Path) -> Stamp | tuple[()]:
     try:
         return file_stamp(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ()
 
 

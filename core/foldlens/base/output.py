@@ -69,7 +69,7 @@ def same_file(first: str | Path, second: str | Path) -> bool:
     """Whether two paths lead to one existing file."""
     try:
         return Path(first).samefile(second)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -3,14 +3,11 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 
 
-def run_abandonable(call: Callable[[], T], check: Callable[[], object]) -> T:
+def run_abandonable[T](call: Callable[[], T], check: Callable[[], object]) -> T:
     """Wait for `call` in a thread of its own. If `check` raises meanwhile, it finishes unseen."""
     outcome: Future[T] = Future()
 

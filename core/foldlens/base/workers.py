@@ -10,13 +10,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 Notify = Callable[[str], None]
 """Hears a sentence about what is no task's fault, such as a dead worker."""
 
-_Task = TypeVar("_Task")
-_Result = TypeVar("_Result")
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _POLL_SECONDS = 0.1
@@ -40,25 +38,25 @@ class Pool(Protocol):
         """Stop at once."""
 
 
-def run_tasks(
-    work: Callable[[_Task], _Result],
-    tasks: Iterable[_Task],
+def run_tasks[Task, Result](
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
     count: int,
     pool: Pool,
-    lost: Callable[[_Task], _Result],
-    size_of: Callable[[_Task], int] = lambda task: 0,
-) -> Generator[dict[int, _Result]]:
+    lost: Callable[[Task], Result],
+    size_of: Callable[[Task], int] = lambda task: 0,
+) -> Generator[dict[int, Result]]:
     """The results that are new, by their task's place, several times a second even with none.
 
     Tasks are drawn only as they are sent. A dead worker's tasks are tried again one by one, and
     `lost` answers for a task that kills a worker again.
     """
     waiting, drawn, done = enumerate(tasks), 0, 0
-    running: dict[Future[list[_Result]], dict[int, _Task]] = {}
-    retries: deque[dict[int, _Task]] = deque()
+    running: dict[Future[list[Result]], dict[int, Task]] = {}
+    retries: deque[dict[int, Task]] = deque()
     suspects: set[int] = set()
 
-    def next_chunk(capacity: int) -> dict[int, _Task]:
+    def next_chunk(capacity: int) -> dict[int, Task]:
         nonlocal drawn
         if retries:
             return retries.popleft()
@@ -76,7 +74,7 @@ def run_tasks(
 
     while done < count:
         capacity = pool.capacity()
-        results: dict[int, _Result] = {}
+        results: dict[int, Result] = {}
         while len(running) < capacity and (chunk := next_chunk(capacity)):
             running[pool.submit(partial(_each, work, list(chunk.values())))] = chunk
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
@@ -92,7 +90,7 @@ def run_tasks(
         yield results
 
 
-def _each(work: Callable[[_Task], _Result], tasks: list[_Task]) -> list[_Result]:
+def _each[Task, Result](work: Callable[[Task], Result], tasks: list[Task]) -> list[Result]:
     return [work(task) for task in tasks]
 
 

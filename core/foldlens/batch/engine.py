@@ -43,7 +43,7 @@ def run_batch(
     progress: Progress = no_progress,
     resumed: Progress = no_progress,
     notify: Notify = lambda message: None,
-) -> Generator[tuple[Item, ItemResult], None, None]:
+) -> Generator[tuple[Item, ItemResult]]:
     """Each item with its result, in the order given. Closing the generator stops the workers.
 
     Results that an earlier run left in `journal` are used again, and `resumed` hears how many. The

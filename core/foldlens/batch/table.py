@@ -62,7 +62,7 @@ class NewRows:
     shapes: list[Library] = field(default_factory=list)
     """The rows' entries count through these."""
 
-    def add(self, other: "NewRows") -> None:
+    def add(self, other: NewRows) -> None:
         before = sum(map(len, self.shapes))
         for row in other.rows:
             self.rows.append(row | {"entry": row["entry"] + before} if "entry" in row else row)
@@ -111,7 +111,7 @@ class BatchTable:
         passed = [each is not None and bool(test(each)) for each in self.vocabularies[column].texts]
         return np.asarray(np.array(passed)[self[column]])
 
-    def with_rows(self, new: NewRows, start: int | None = None, stop: int = 0) -> "BatchTable":
+    def with_rows(self, new: NewRows, start: int | None = None, stop: int = 0) -> BatchTable:
         """With more rows at the end, or in place of those from `start` up to `stop`."""
         start, stop = (len(self), len(self)) if start is None else (start, stop)
         added = {name: np.array([row.get(name) for row in new.rows], float) for name in NUMBERS}
@@ -125,7 +125,7 @@ class BatchTable:
         shapes = (*self.shapes, *filter(None, new.shapes))
         return BatchTable(columns, self.vocabularies, self.names | new.names, shapes)
 
-    def with_columns(self, **columns: np.ndarray) -> "BatchTable":
+    def with_columns(self, **columns: np.ndarray) -> BatchTable:
         return replace(self, columns={**self.columns, **columns})
 
     def rows_of_chain(self, item: int, key: str) -> Indices:

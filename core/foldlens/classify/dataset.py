@@ -81,30 +81,30 @@ class Dataset:
         counts = Counter(entry.label for entry in self.entries if not entry.is_test)
         return {label: counts[label] for label in in_natural_order(counts)}
 
-    def at_level(self, level: int) -> "Dataset":
+    def at_level(self, level: int) -> Dataset:
         """With labels such as 3.40.50 cut to their first `level` parts."""
         cut = (replace(entry, label=ancestor(entry.label, level)) for entry in self.entries)
         return replace(self, entries=tuple(cut))
 
-    def within(self, code: str) -> "Dataset":
+    def within(self, code: str) -> Dataset:
         """Only the classes below this one."""
         below = tuple(entry for entry in self.entries if is_below(entry.label, code))
         if not below:
             raise FoldlensError(f"{self.path} has no label that starts with {code} and a dot.")
         return replace(self, entries=below)
 
-    def pooled(self) -> "Dataset":
+    def pooled(self) -> Dataset:
         """With the rows marked as test taken like any other."""
         return replace(self, entries=tuple(replace(each, is_test=False) for each in self.entries))
 
-    def with_classes_of(self, least: int) -> "Dataset":
+    def with_classes_of(self, least: int) -> Dataset:
         """Without the classes that have fewer entries to learn from."""
         counts = self.class_counts
         return self.without(
             _too_few(entry.label, counts.get(entry.label, 0), least) for entry in self.entries
         )
 
-    def usable_for(self, features: Sequence[Feature]) -> "Dataset":
+    def usable_for(self, features: Sequence[Feature]) -> Dataset:
         """Only the entries that can have every one of the features, so that runs compare."""
         return self.without(
             (
@@ -116,7 +116,7 @@ class Dataset:
 
     def filtered(
         self, rule: NetworkRule, jobs: int = 1, progress: Progress = no_progress
-    ) -> "Dataset":
+    ) -> Dataset:
         """Only the networks that pass the paper's filter."""
         large = self.without(
             f"It has {sample.size} residues, fewer than {MIN_RESIDUES}."
@@ -132,7 +132,7 @@ class Dataset:
         (shapes,) = extract(large.samples, [feature], jobs, progress)
         return large.without(_filter_reason(*shape) for shape in shapes.values)
 
-    def without(self, reasons: Iterable[str | None], *, failed: bool = False) -> "Dataset":
+    def without(self, reasons: Iterable[str | None], *, failed: bool = False) -> Dataset:
         """Leave out each entry for which there is a reason."""
         pairs = list(zip(self.entries, reasons, strict=True))
         gone = (LeftOut(each.row, each.file, reason, failed) for each, reason in pairs if reason)

@@ -21,7 +21,7 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, name: str = BEST_COMBINED) -> None:
         self.name = name
 
-    def fit(self, things: Iterable[Any], y: object = None) -> "FeatureTransformer":
+    def fit(self, things: Iterable[Any], y: object = None) -> FeatureTransformer:
         self.feature_ = parse_feature(self.name)
         return self
 
@@ -43,7 +43,7 @@ class NetpclassClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None
-    ) -> "NetpclassClassifier":
+    ) -> NetpclassClassifier:
         """The inner folds keep `groups` together."""
         values, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)

@@ -60,7 +60,7 @@ class Predictions:
         cells = np.bincount(self.truth * count + self.predicted, minlength=count**2)
         return Confusion(self.labels, cells.reshape(count, count))
 
-    def take(self, rows: Mask | Indices) -> "Predictions":
+    def take(self, rows: Mask | Indices) -> Predictions:
         return Predictions(self.labels, self.truth[rows], self.probabilities[rows])
 
     def reliability(self) -> tuple[Floats, Floats, Indices]:

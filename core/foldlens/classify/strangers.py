@@ -22,7 +22,7 @@ class Novelty:
     """The distance at which a structure is as likely a stranger as not."""
 
     @classmethod
-    def fit(cls, values: Floats, groups: Indices, least_reach: float = 1e-6) -> "Novelty":
+    def fit(cls, values: Floats, groups: Indices, least_reach: float = 1e-6) -> Novelty:
         """The reach is the distance within which 95% of rows find a row of another group."""
         examples = np.round(values * _GRAIN) / _GRAIN
         rows = np.random.default_rng(0).permutation(len(examples))[:_ROWS_MEASURED]

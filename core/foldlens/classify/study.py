@@ -177,7 +177,7 @@ class _Task:
     counted: Mask
 
     @classmethod
-    def of(cls, plan: Plan, values: Floats, method: Method, counted: Mask) -> "_Task":
+    def of(cls, plan: Plan, values: Floats, method: Method, counted: Mask) -> _Task:
         layout = plan.classes, plan.groups, plan.fold_of
         key = digest(REVISION, method, *(each.tobytes() for each in (values, *layout, counted)))
         return cls(key, values, plan.labels, layout, method, counted)

@@ -50,7 +50,7 @@ class Model:
     """A model of version 1 has none, and gives one of its classes to anything."""
 
     @classmethod
-    def of(cls, run: "Run", name: str = "model", progress: Progress = no_progress) -> "Model":
+    def of(cls, run: Run, name: str = "model", progress: Progress = no_progress) -> Model:
         novelty, revisions = _fit_novelty(run, progress)
         card = {
             "format": FORMAT,
@@ -148,7 +148,7 @@ class Model:
         write_file(path, packed.getvalue())
 
 
-def _fit_novelty(run: "Run", progress: Progress) -> tuple[Novelty, list[str]]:
+def _fit_novelty(run: Run, progress: Progress) -> tuple[Novelty, list[str]]:
     """With the Embedding's revisions, if distances are measured in it.
 
     It tells strangers far better than the other features do, so a model's own is used only where

@@ -13,7 +13,7 @@ METHODS = (DEFAULT_METHOD, "nml-dip")
 MAX_RESIDUES = 40_000
 
 
-def check_splittable(chain: "Chain") -> None:
+def check_splittable(chain: Chain) -> None:
     if chain.problem:
         raise FoldlensError(f"No domains can be found in {chain.description}: {chain.problem}.")
     if len(chain) > MAX_RESIDUES:
@@ -23,7 +23,7 @@ def check_splittable(chain: "Chain") -> None:
         )
 
 
-def make_splitter(chain: "Chain", method: str = DEFAULT_METHOD) -> "Splitter":
+def make_splitter(chain: Chain, method: str = DEFAULT_METHOD) -> Splitter:
     """Set a parser to work on a chain, with no help from the library."""
     check_splittable(chain)
     if method == DEFAULT_METHOD:

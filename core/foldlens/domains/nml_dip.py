@@ -44,7 +44,7 @@ class NmlDipModel:
     """What splits into 1, 2, 3 and 4 domains scored on the training chains."""
 
     @classmethod
-    def load(cls, folder: Path) -> "NmlDipModel":
+    def load(cls, folder: Path) -> NmlDipModel:
         def svm(name: str) -> Svm:
             with np.load(folder / f"{name}.npz") as arrays:
                 return Svm(dict(arrays))

@@ -36,16 +36,16 @@ class Partition:
         self.colours = tuple((colours or {}).get(number, "") for number in numbers[order].tolist())
 
     @classmethod
-    def whole(cls, residues: int) -> "Partition":
+    def whole(cls, residues: int) -> Partition:
         """The whole chain as one domain."""
         return cls(np.zeros(residues))
 
     @classmethod
-    def unassigned(cls, residues: int) -> "Partition":
+    def unassigned(cls, residues: int) -> Partition:
         """A chain with no domain."""
         return cls(np.full(residues, UNASSIGNED))
 
-    def rearranged(self, domain_of: ArrayLike) -> "Partition":
+    def rearranged(self, domain_of: ArrayLike) -> Partition:
         """Other rows for the same domains, which keep their names and colours."""
         return Partition(domain_of, dict(enumerate(self.titles)), dict(enumerate(self.colours)))
 

@@ -170,7 +170,7 @@ def alignment_text(titles: Sequence[str], query: Chain, target: Chain | str, pai
     columns, width, lines = with_gaps(pairs, (len(query), len(counted))), max(map(len, titles)), []
     for start in range(0, len(columns), _WIDTH):
         block = columns[start : start + _WIDTH].T.tolist()
-        ours, theirs = map(_gapped, sequences, block)
+        ours, theirs = map(_gapped, sequences, block, strict=True)
         firsts = [
             next((each[row] for row in rows if row != GAP), "")
             for each, rows in zip(labels, block, strict=True)

@@ -22,7 +22,7 @@ def empty_structure(source: Source) -> gemmi.Structure:
     """The header, with no models. Its entities' `subchains` are the authors' names for chains."""
     try:
         header = _mmcif_header(source) if source.tables else _pdb_header(source)
-    except (ValueError, RuntimeError):  # the atoms matter more than a header that is not valid
+    except ValueError, RuntimeError:  # the atoms matter more than a header that is not valid
         return gemmi.Structure()
     del header[:]
     return header

@@ -56,7 +56,7 @@ def html_report(structure: Structure, analyses: Sequence[ChainAnalysis]) -> str:
 <div class="view">{_view(structure, analyses, colours)}</div>
 <p class="quiet">Drag to turn, scroll to zoom. Grey residues are in no domain.</p>
 <div class="diagram">{domain_diagram([(structure, analyses)], plddt=True)}</div>
-{"".join(map(_chain, analyses, colours))}
+{"".join(map(_chain, analyses, colours, strict=True))}
 <p class="quiet">Made by Foldlens {__version__}. Each call is the deepest class that can be trusted.
 The view is drawn by 3Dmol.js.</p>
 <details><summary>The licence of 3Dmol.js</summary><pre>{escape(_viewer_licence())}</pre></details>

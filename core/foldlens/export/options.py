@@ -29,7 +29,7 @@ class Format(Enum):
         return self in (Format.PDB, Format.MMCIF)
 
     @classmethod
-    def of(cls, path: str | Path) -> "Format":
+    def of(cls, path: str | Path) -> Format:
         """The format that a file's name asks for. A further `.gz` asks for compression."""
         name = Path(path).name.lower().removesuffix(".gz")
         for each in cls:

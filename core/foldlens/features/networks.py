@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from foldlens.base.arrays import Floats
 from foldlens.errors import FoldlensError
@@ -11,8 +11,6 @@ from foldlens.network.contacts import MAX_CUTOFF, Contact, Network, contact_netw
 from foldlens.network.distances import nearest_atom_distances
 from foldlens.network.graphs import from_networkx
 from foldlens.structure.chain import Chain
-
-_Made = TypeVar("_Made")
 
 
 @dataclass(frozen=True)
@@ -60,10 +58,10 @@ class Networks:
     def distances(self) -> Floats:
         return self._once("distances", lambda: nearest_atom_distances(self.chain))
 
-    def _once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+    def _once[Made](self, key: Hashable, make: Callable[[], Made]) -> Made:
         if key in self._made:
             self.seconds_saved += self._made[key][1]
         else:
             start = time.thread_time()
             self._made[key] = make(), time.thread_time() - start
-        return cast(_Made, self._made[key][0])
+        return cast(Made, self._made[key][0])

@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from foldlens.base.progress import Progress, no_progress
 from foldlens.base.workers import InProcess, Processes, run_tasks
 from foldlens.errors import FoldlensError
 from foldlens.features.cache import remember
 
-_Task = TypeVar("_Task")
 Results = Mapping[bytes, bytes]
 
 FILES_PER_PROCESS = 100
@@ -18,9 +17,9 @@ FILES_PER_PROCESS = 100
 _SAVE_SECONDS = 2.0
 
 
-def run_and_remember(
-    work: Callable[[_Task, Progress], Results],
-    tasks: Sequence[_Task],
+def run_and_remember[Task](
+    work: Callable[[Task, Progress], Results],
+    tasks: Sequence[Task],
     jobs: int,
     progress: Progress,
 ) -> dict[bytes, bytes]:

@@ -130,7 +130,7 @@ def _precious(path: Path, coordinates: bool, source: Structure | None) -> str:
             return ""
         with path.open("rb") as stream:
             start = stream.read(_PEEK_BYTES)
-    except (OSError, ValueError):  # writing it will say what is wrong
+    except OSError, ValueError:  # writing it will say what is wrong
         return ""
     if start.startswith((b"foldlens library ", b"foldlens batch ")):
         return "is a library or a saved batch"

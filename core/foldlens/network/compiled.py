@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,14 +14,13 @@ from foldlens.network.contacts import Network
 
 COMPILING = "Compiling code for its first use, which takes some seconds and is not needed again"
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
-
-def compiled(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def compiled[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Compile at first use, keep the code on disk, and let other threads run meanwhile."""
     jit = numba.njit(cache=True, nogil=True, error_model="numpy")
-    return cast(Callable[_Arguments, _Result], jit(function))
+    return cast(Callable[Arguments, Result], jit(function))
 
 
 @contextmanager

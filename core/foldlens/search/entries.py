@@ -31,7 +31,7 @@ class Codebook:
     """Scores by pair of letter codes."""
 
     @classmethod
-    def load(cls, folder: Path) -> "Codebook":
+    def load(cls, folder: Path) -> Codebook:
         with np.load(folder / CODEBOOK_FILE, allow_pickle=False) as arrays:
             return cls(**arrays)
 
@@ -74,7 +74,7 @@ class Entries:
     """[blocks, kinds]: how many blocks along the chain the nearest in space lie; 0 for none."""
 
     @classmethod
-    def of(cls, encoding: Encoding, codebook: Codebook) -> "Entries":
+    def of(cls, encoding: Encoding, codebook: Codebook) -> Entries:
         """One domain."""
         descriptors = codebook.encode(encoding.windows[::BLOCK])
         letters = encoding.letters[: BLOCK * len(descriptors)].reshape(-1, BLOCK)
@@ -88,7 +88,7 @@ class Entries:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
+    def joined(cls, parts: Sequence[Entries]) -> Entries:
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAYS}
         return cls(parts[0].codebook, **arrays)
 

@@ -65,12 +65,12 @@ class Library:
     arrays: Mapping[str, np.ndarray]
 
     @classmethod
-    def of(cls, domains: Iterable[tuple[DomainRecord, Chain]]) -> "Library":
+    def of(cls, domains: Iterable[tuple[DomainRecord, Chain]]) -> Library:
         """Encode some domains, each of which `can_encode`."""
         return cls.joined([cls(_arrays_of(*each)) for each in domains])
 
     @classmethod
-    def joined(cls, parts: Sequence["Library"], chosen: Indices | None = None) -> "Library":
+    def joined(cls, parts: Sequence[Library], chosen: Indices | None = None) -> Library:
         """All their domains, or those chosen, counted through the parts."""
         runs = _runs(parts, chosen)
         if len(runs) == 1 and runs[0][1:] == (0, len(runs[0][0])):

@@ -27,7 +27,7 @@ class Likeness:
     """For each of `scores`, log10 of the share of pairs from different folds that reach it."""
 
     @classmethod
-    def load(cls, card: Path) -> "Likeness":
+    def load(cls, card: Path) -> Likeness:
         return cls(**json.loads(card.read_text(encoding="utf-8"))["model"])
 
     def odds(self, measures: Floats, cosines: Floats) -> Floats:

@@ -194,7 +194,7 @@ def _with_plddt(chains: list[Chain], annotation: Annotation) -> list[Chain]:
     ends = np.cumsum([len(chain) for chain in chains])
     try:
         values = np.array(dict(annotation.header)["plddt"].split(), dtype=np.float64)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return chains
     if len(values) != ends[-1] or not ((values >= 0) & (values <= 100)).all():
         return chains

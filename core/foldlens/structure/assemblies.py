@@ -64,7 +64,7 @@ def list_assemblies(source: Source, chains: Sequence[Chain]) -> tuple[Assembly, 
     """Those that hold any of these chains. A header that makes no sense describes none."""
     try:
         described = _from_mmcif(source) if source.tables else _from_pdb(source)
-    except (ValueError, RuntimeError, IndexError, FoldlensError):
+    except ValueError, RuntimeError, IndexError, FoldlensError:
         return ()
     firsts = [chain.origin.run_starts[0] for chain in chains if chain.origin]
     names, labels = source.records.chain[firsts], source.records.subchain[firsts]

@@ -51,7 +51,7 @@ class Origin:
         shifts = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
         return np.arange(len(shifts)) + shifts, np.repeat(self.run_rows[order], sizes)
 
-    def take(self, rows: Indices, row_count: int) -> "Origin":
+    def take(self, rows: Indices, row_count: int) -> Origin:
         new_row = np.full(row_count, -1)
         new_row[rows] = np.arange(len(rows))
         run_rows = new_row[self.run_rows]
@@ -98,7 +98,7 @@ class Chain:
     stored: StoredDomains | None = None
 
     @classmethod
-    def from_trace(cls, ca: ArrayLike, sequence: str | None = None, name: str = "A") -> "Chain":
+    def from_trace(cls, ca: ArrayLike, sequence: str | None = None, name: str = "A") -> Chain:
         """A chain of C-alphas, numbered from 1."""
         trace = np.asarray(ca, dtype=np.float64)
         sequence = "X" * len(trace) if sequence is None else sequence
@@ -170,7 +170,7 @@ class Chain:
         reaching = np.unique(self.atoms.rows[~np.isin(self.atoms.names, _BACKBONE)])
         return 2 * len(reaching) > sum(letter not in "GA" for letter in self.sequence)
 
-    def take(self, rows: ArrayLike) -> "Chain":
+    def take(self, rows: ArrayLike) -> Chain:
         """Some rows, such as one domain's, as a chain of their own with the same labels."""
         chosen = np.arange(len(self))[np.asarray(rows)]
         return replace(

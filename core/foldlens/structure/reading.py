@@ -78,7 +78,7 @@ class Structure:
         """The biological assemblies that the header describes."""
         return list_assemblies(self.source, self.chains)
 
-    def assembly(self, name: str, progress: Progress = no_progress) -> "Structure":
+    def assembly(self, name: str, progress: Progress = no_progress) -> Structure:
         """One of `assemblies`, as if it had been read from an mmCIF file of its own."""
         chosen = next((each for each in self.assemblies if each.name == name), None)
         if chosen is None:
@@ -109,7 +109,7 @@ class Structure:
         model: int | None = None,
         b_column: BColumn | None = None,
         pae: PaeChoice | None = None,
-    ) -> "Structure":
+    ) -> Structure:
         """Another model of the file, or the same with another reading of its B column or PAE."""
         model = self.model if model is None else model
         beside: Beside = self.companions.get

@@ -57,7 +57,7 @@ class Typed:
     has: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, text: str) -> "Typed":
+    def parse(cls, text: str) -> Typed:
         words, ranges, has = list[str](), [], list[str]()
         for term in _TERM.finditer(text.translate(_AS_TYPED)):
             if term["quantity"]:
@@ -109,7 +109,7 @@ def _per_chain(table: BatchTable, rows: Mask) -> np.ndarray:
     return np.asarray(np.bincount(table.chain_of, rows)[table.chain_of])
 
 
-def _matching(table: BatchTable, columns: "set[Column] | Sequence[Column]", word: str) -> Mask:
+def _matching(table: BatchTable, columns: set[Column] | Sequence[Column], word: str) -> Mask:
     word, found = word.lower(), np.zeros(len(table), bool)
     is_code = _CLASS_CODE.fullmatch(word) is not None  # 3.40.50 is not 3.40.500
     for field in CALLS if is_code else ():

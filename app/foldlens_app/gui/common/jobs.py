@@ -5,13 +5,11 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QThread, Signal
 
 from foldlens.errors import Cancelled, FoldlensError
-
-T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 _importing = threading.Lock()
@@ -35,7 +33,7 @@ def wait_for_stragglers(milliseconds: int) -> bool:
 class Reporter:
     """What work is handed: a Progress callback, which can also send results as they come."""
 
-    def __init__(self, thread: "_Worker") -> None:
+    def __init__(self, thread: _Worker) -> None:
         self._thread = thread
 
     def __call__(self, done: int, total: int) -> None:
@@ -99,7 +97,9 @@ class Job(QObject):
     def busy(self) -> bool:
         return self._newest is not None
 
-    def start(self, work: Callable[[Reporter], T], then: Callable[[T], None] | None = None) -> None:
+    def start[T](
+        self, work: Callable[[Reporter], T], then: Callable[[T], None] | None = None
+    ) -> None:
         """Run `work` in a thread. Its result goes to `then`, and to `finished`."""
         was_busy = self._abandon()
         thread = self._newest = _Worker(work, then)

@@ -50,7 +50,7 @@ class Page:
 
 def show_model_card(
     parent: QWidget, model: str | Path = BUILT_IN, scheme: str = ""
-) -> "CardDialog | None":
+) -> CardDialog | None:
     """`model` is a key of SHIPPED, or a model's file. A page on `scheme` comes first."""
     try:
         pages = _saved_pages(model) if isinstance(model, Path) else _shipped_pages()

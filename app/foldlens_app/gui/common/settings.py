@@ -1,13 +1,11 @@
 """What the window remembers between launches."""
 
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 from PySide6.QtCore import QByteArray, QSettings
 
-T = TypeVar("T")
 
-
-class _Setting(Generic[T]):
+class _Setting[T]:
     """A stored value. One that is missing, or of another type, reads as the default."""
 
     def __init__(self, key: str, default: T) -> None:

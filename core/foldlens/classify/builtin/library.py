@@ -42,7 +42,7 @@ class LabelledLibrary:
     """[classes, 2]: the mean and spread of the log length of those groups."""
 
     @classmethod
-    def load(cls, folder: Path) -> "LabelledLibrary":
+    def load(cls, folder: Path) -> LabelledLibrary:
         with np.load(folder / ENTRIES_FILE) as entries, np.load(folder / CLASSES_FILE) as classes:
             return cls(Entries(Codebook.load(folder), **entries), **classes)
 

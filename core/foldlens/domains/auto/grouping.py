@@ -1,7 +1,7 @@
 """Group blocks into domains, by searching for the partition with the best expected IoU."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,16 +17,13 @@ RELUCTANCE = 0.1  # how much better another domain must suit a block or residue 
 UNCUT_POWER = 1.4
 
 
-_Fact = TypeVar("_Fact")
-
-
-def _remembered(
-    find: Callable[["Grouping", Indices], _Fact],
-) -> Callable[["Grouping", Indices], _Fact]:
+def _remembered[Fact](
+    find: Callable[[Grouping, Indices], Fact],
+) -> Callable[[Grouping, Indices], Fact]:
     """Keep what is found of a domain, since most domains outlast a move."""
 
-    def recall(self: "Grouping", members: Indices) -> _Fact:
-        fact: _Fact | None = self._known.get(key := (find, members.tobytes()))
+    def recall(self: Grouping, members: Indices) -> Fact:
+        fact: Fact | None = self._known.get(key := (find, members.tobytes()))
         if fact is None:
             fact = self._known[key] = find(self, members)
         return fact

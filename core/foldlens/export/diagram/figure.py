@@ -103,7 +103,7 @@ def _protein(analysis: ChainAnalysis, colours: tuple[str, ...], plddt: bool) -> 
         molecule=chain.molecule,
         whole=box(0, len(chain) - 1, -1),
         boxes=tuple(sorted(boxes)),
-        names=tuple(map(_name, partition.titles, analysis.domains)),
+        names=tuple(map(_name, partition.titles, analysis.domains, strict=True)),
         colours=colours,
         missing=tuple(
             (places[x] - skipped[x], places[x]) for x in np.flatnonzero(skipped).tolist()

@@ -61,7 +61,7 @@ class CifTables:
         self.unread_blocks = len(with_atoms[1:])
         """How many later blocks have atoms too."""
 
-    def __reduce__(self) -> tuple[type["CifTables"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[type[CifTables], tuple[bytes]]:
         return CifTables, (self._text,)
 
     def has(self, category: str) -> bool:

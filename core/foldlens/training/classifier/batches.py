@@ -35,7 +35,7 @@ class Batch:
     labels: Indices  # [domains, LEVELS]
     backwards: bool = False
 
-    def reversed(self) -> "Batch":
+    def reversed(self) -> Batch:
         """Chains run backwards make new folds, related to each other as before."""
         traces = [trace[::-1].copy() for trace in self.traces]
         return Batch(traces, [letters[::-1] for letters in self.letters], self.labels, True)

@@ -17,7 +17,7 @@ class Example(NamedTuple):
     ca: NDArray[np.float32]
     domain_of: NDArray[np.int64]
 
-    def take(self, rows: NDArray[np.int64] | NDArray[np.bool_] | slice) -> "Example":
+    def take(self, rows: NDArray[np.int64] | NDArray[np.bool_] | slice) -> Example:
         return Example(self.ca[rows], self.domain_of[rows])
 
 

@@ -31,7 +31,7 @@ class _Side:
     works: tuple[ChainWork, ...]
 
     @classmethod
-    def of(cls, document: Document, work: ChainWork | None = None) -> "_Side":
+    def of(cls, document: Document, work: ChainWork | None = None) -> _Side:
         return cls(document.structure, (work,) if work else tuple(document.works.values()))
 
     @property

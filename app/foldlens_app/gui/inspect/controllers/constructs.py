@@ -155,7 +155,7 @@ class Constructing(QObject):
             self.measuring.cancel()
             return
 
-        def take(facts: dict[Listed, "ConstructFacts"]) -> None:
+        def take(facts: dict[Listed, ConstructFacts]) -> None:
             self.facts = facts
             self.measured.emit()
 
@@ -164,7 +164,7 @@ class Constructing(QObject):
 
     def _facts_of(
         self, listed: list[Listed], file: str, report: Reporter
-    ) -> dict[Listed, "ConstructFacts"]:
+    ) -> dict[Listed, ConstructFacts]:
         from foldlens.analysis.construct_facts import construct_facts  # Biopython is slow to import
 
         known, found = self.facts, {}

@@ -17,7 +17,7 @@ class Contacts:
 
     heavy_atoms: bool = False
     cutoff: float = 7.0
-    network: "Network | None" = None
+    network: Network | None = None
     failure: str = ""
     """Why there is no network."""
     points: Floats | None = None

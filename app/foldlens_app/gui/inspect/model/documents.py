@@ -151,7 +151,7 @@ class Document:
         self.history, self.appearance = History(), Appearance()
 
     @classmethod
-    def restore(cls, stored: SavedStructure, *, saved: bool) -> "Document":
+    def restore(cls, stored: SavedStructure, *, saved: bool) -> Document:
         document = cls(stored.structure)
         document.shown_key, document.appearance = stored.shown_chain, stored.appearance
         for key, edits in stored.chains.items():
@@ -192,7 +192,7 @@ class Document:
         for key, edits in chains.items():
             self.works[key].saved = edits
 
-    def covers(self, other: "Document") -> bool:
+    def covers(self, other: Document) -> bool:
         """Whether opening `other` would add nothing: the same file, and nothing else decided."""
         ours, theirs = (
             (each.name, each.structure.source.text, each.structure.companions, each.works.keys())
@@ -211,13 +211,13 @@ class Document:
                 return False
         return True
 
-    def has_same_residues(self, other: "Document") -> bool:
+    def has_same_residues(self, other: Document) -> bool:
         ours, theirs = (
             [(chain.key, chain.labels) for chain in each.structure.chains] for each in (self, other)
         )
         return ours == theirs
 
-    def adopt(self, other: "Document") -> None:
+    def adopt(self, other: Document) -> None:
         """Switch to another reading of the file that has the same residues. Edits carry over."""
         for key, new in other.works.items():
             new.edits, new.saved = self.works[key].edits, self.works[key].saved

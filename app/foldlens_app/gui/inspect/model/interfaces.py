@@ -33,7 +33,7 @@ class DomainNetwork:
     domains: DomainMap
     """What it was worked out for."""
     nodes: list[Node]
-    interfaces: "list[Interface]"
+    interfaces: list[Interface]
     """The largest first."""
     links: Indices
     """For each interface, its two nodes."""

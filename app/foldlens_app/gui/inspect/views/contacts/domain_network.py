@@ -33,7 +33,7 @@ _DOUBTFUL = (Packing.UNSURE, Packing.OVERLAPPING)
 class _Drawing(QGraphicsItem):
     """Paints in pixels, so that zooming spreads the nodes and leaves their size alone."""
 
-    def __init__(self, view: "DomainNetworkView") -> None:
+    def __init__(self, view: DomainNetworkView) -> None:
         super().__init__()
         self._view = view
 
@@ -47,7 +47,7 @@ class _Drawing(QGraphicsItem):
 class _Figure(Sheet):
     """The whole network, and larger the more nodes it has."""
 
-    def __init__(self, view: "DomainNetworkView", nodes: int) -> None:
+    def __init__(self, view: DomainNetworkView, nodes: int) -> None:
         super().__init__()
         self._view = view
         self.resize(_PRINTED * float(np.clip(np.sqrt(nodes / 10), 1, 3)))

@@ -22,7 +22,7 @@ from foldlens_app.gui.inspect.model.matches import Matches
 
 
 class _Line(QStyledItemDelegate):
-    def __init__(self, view: "_Lines") -> None:
+    def __init__(self, view: _Lines) -> None:
         super().__init__(view)
         self._view = view
 

@@ -27,7 +27,7 @@ def match_lanes(state: Inspection) -> list[str]:
 
 
 def draw_aligned(
-    painter: QPainter, state: Inspection, scale: TrackScale, lane: "Lane", letters: bool
+    painter: QPainter, state: Inspection, scale: TrackScale, lane: Lane, letters: bool
 ) -> None:
     """Identical residues are darker. A wedge marks residues that have no place on this track."""
     assert state.match is not None and state.work is not None
@@ -58,7 +58,7 @@ def draw_aligned(
         painter.drawPolygon(QPolygonF([QPointF(*each) for each in corners]))
 
 
-def draw_deviations(painter: QPainter, state: Inspection, scale: TrackScale, lane: "Lane") -> None:
+def draw_deviations(painter: QPainter, state: Inspection, scale: TrackScale, lane: Lane) -> None:
     """A bar for each residue or, where they are narrower than a pixel, for the worst of a few."""
     assert state.match is not None and state.work is not None
     match, visible, colours = state.match, scale.visible(), theme.colours()
