@@ -87,8 +87,8 @@ class Plan:
     def check(self, method: Method) -> None:
         """Refuse a method that some fold cannot serve."""
         count = len(self.labels)
-        held = np.bincount(self.classes * self.folds + self.fold_of, minlength=count * self.folds)
-        held = held.reshape(count, self.folds)
+        cells = np.bincount(self.classes * self.folds + self.fold_of, minlength=count * self.folds)
+        held = cells.reshape(count, self.folds)
         fewest = held.sum(axis=1) - held.max(axis=1)
         if len(alone := np.flatnonzero(fewest == 0)):
             raise SmallClasses(

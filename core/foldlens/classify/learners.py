@@ -173,7 +173,7 @@ def _sharpness(margins: Floats, classes: Indices) -> float:
 
 
 def _fit_machine(values: Floats, classes: Indices, c: float) -> Arrays:
-    return fit_machine(values, classes, 1 / max(1.0, values.var(axis=0).sum()), C=c)
+    return fit_machine(values, classes, 1 / max(1.0, float(values.var(axis=0).sum())), C=c)
 
 
 def _deep(training: _Training) -> Arrays:

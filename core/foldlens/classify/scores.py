@@ -25,7 +25,7 @@ class Confusion:
     @property
     def mcc(self) -> float:
         """Matthews' correlation for any number of classes: 0 where it is undefined."""
-        shares = self.counts / max(1, self.counts.sum())
+        shares = self.counts / max(1, int(self.counts.sum()))
         true, predicted = shares.sum(axis=1), shares.sum(axis=0)
         if min(np.count_nonzero(true), np.count_nonzero(predicted)) < 2:
             return 0.0 if self.counts.any() else np.nan

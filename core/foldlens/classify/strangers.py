@@ -36,7 +36,7 @@ class Novelty:
         return cls(examples, max(least_reach, float(reach)))
 
     def chance(self, values: Floats) -> float:
-        ratio = min(10.0, _distances(values[None], self.examples).min() / self.reach)
+        ratio = min(10.0, float(_distances(values[None], self.examples).min()) / self.reach)
         return float(1 - 1 / (1 + ratio**_STEEPNESS))
 
 

@@ -146,8 +146,8 @@ class CoordinateWriter:
     @cached_property
     def _segment_ids(self) -> list[str]:
         """For each record."""
-        named = min(self._domains.max() + 1, _MOST_SEGMENTS) if self._options.segment_ids else 0
-        ids = {domain: f"D{domain + 1}" for domain in range(named)}
+        count = int(self._domains.max()) + 1 if self._options.segment_ids else 0
+        ids = {domain: f"D{domain + 1}" for domain in range(min(count, _MOST_SEGMENTS))}
         return [ids.get(domain, "") for domain in self._domains.tolist()]
 
     def _converted(self, record: Annotation, kept: Indices | None = None) -> bytes:

@@ -1,5 +1,6 @@
 """Measures of a network and of its nodes, defined as networkx defines them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,11 +87,11 @@ def summary(network: Network, progress: Progress = no_progress) -> Floats:
     """The values of SUMMARY_NAMES. Distances are between the pairs that a path joins."""
     paths, degree = shortest_paths(network, progress), degrees(network)
     hubs = degree >= degree.mean() + degree.std()
-    hub_pairs = hubs.sum() * (hubs.sum() - 1) // 2
+    hub_pairs = math.comb(int(hubs.sum()), 2)
     return np.array(
         [
             degree.mean(),
-            paths.total_length.sum() / max(1, paths.reached.sum()),
+            paths.total_length.sum() / max(1, int(paths.reached.sum())),
             paths.diameter,
             paths.closeness.mean(),
             _clustering(*adjacency(network)[:2]).mean(),

@@ -146,7 +146,7 @@ def _pair_features(points: Floats, present: NDArray[np.bool_]) -> Floats:
     steps = centres[:, :, None] - centres[..., None]
     distance = np.sqrt(_dot(steps, steps) + 0.01)
     towards = steps / distance
-    inward = (towards * (present[:, None] / (1 + (distance / 14) ** 4))).sum(axis=-1)
+    inward: Floats = (towards * (present[:, None] / (1 + (distance / 14) ** 4))).sum(axis=-1)
     inward = _unit(inward - _dot(inward, along) * along, softness=0.5)
     axes = (along, inward, _cross(along, inward))
     bearings = [_dot(axis[..., None], towards) for axis in axes]

@@ -77,7 +77,7 @@ def _listed_gaps(chain: Chain, cuts: list[int], counted: list[int]) -> dict[int,
     places -= size
 
     def vouches(rows: slice) -> bool:
-        return not len(fits[rows]) or fits[rows].mean() >= 1 - _MOST_MUTATED
+        return not len(fits[rows]) or float(fits[rows].mean()) >= 1 - _MOST_MUTATED
 
     ends = [0, *(places + 1).tolist()]
     starts = [*places.tolist(), len(full)]

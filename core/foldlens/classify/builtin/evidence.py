@@ -61,7 +61,8 @@ def _wholeness(trace: Floats) -> list[float]:
     before = np.arange(1, count)
     cuts = (crossing / np.sqrt(before * (count - before)))[count // 4 : count - count // 4]
     spread = np.log(squared.mean() + 1) - 0.75 * np.log(count)
-    return [spread, touching.sum() / count, np.log(cuts.min() + 0.1), np.log(cuts.mean() + 0.1)]
+    density = float(touching.sum()) / count
+    return [spread, density, np.log(cuts.min() + 0.1), np.log(cuts.mean() + 0.1)]
 
 
 def _ranks(keys: np.ndarray) -> Indices:

@@ -194,7 +194,7 @@ class TrackPainter:
         sizes = np.diff(rows, append=self._rows.stop)
         means = np.add.reduceat(values[: self._rows.stop], rows) / sizes
         if chain.plddt is None:
-            shares = means / max(values.max(), 1e-9)
+            shares = means / max(float(values.max()), 1e-9)
             colours = [blend(self._colours.muted, self._colours.surface, 0.45)] * len(rows)
         else:
             shares, bands = means / 100, by_plddt(means)
