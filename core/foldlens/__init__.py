@@ -21,7 +21,7 @@ __all__ = [
     "find_similar",
     "read",
 ]
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 # ONNX Runtime uploads usage data unless this is set when it is first imported. Every way in
 # imports this package first, and workers inherit the setting.
