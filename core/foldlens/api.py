@@ -11,6 +11,7 @@ from foldlens.analysis.chain import MANUAL, WHOLE, ChainAnalysis
 from foldlens.analysis.comparison import Comparison, compare_structures
 from foldlens.analysis.structure import analyse_structure
 from foldlens.base.progress import Progress, no_progress
+from foldlens.base.threads import one_blas_thread
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.split import Split
@@ -99,6 +100,7 @@ class StructureComparison(Comparison):
         export_superposed(self.target, self.motion, self.query, path, overwrite)
 
 
+@one_blas_thread
 def read(source: object, *, b_column: str | None = None, pae: PaeChoice = True) -> Structure:
     """Read a file, or a `Bio.PDB` structure, model or chain.
 
@@ -123,6 +125,7 @@ def read(source: object, *, b_column: str | None = None, pae: PaeChoice = True) 
     return structure
 
 
+@one_blas_thread
 def analyse(
     source: object,
     chain: str | None = None,
@@ -165,6 +168,7 @@ def analyse(
     return Analysis(structure, {each.chain.key: each for each in found.chains})
 
 
+@one_blas_thread
 def compare(
     query: object,
     target: object,

@@ -11,6 +11,7 @@ from foldlens.analysis.chain import WHOLE
 from foldlens.analysis.targets import open_targets
 from foldlens.api import Analysis, analyse
 from foldlens.base.progress import Progress, no_progress
+from foldlens.base.threads import one_blas_thread
 from foldlens.batch.domain_inputs import encodable_domains, gather_inputs
 from foldlens.batch.engine import Workers, run_batch
 from foldlens.batch.indexing import IndexReport, Runner, index_items, library_of
@@ -38,6 +39,7 @@ class DomainCluster:
     """The representative is one of them."""
 
 
+@one_blas_thread
 def build_library(
     paths: Paths,
     library: str | Path,
@@ -55,6 +57,7 @@ def build_library(
         return index_items(path, *inputs, settings, run, overwrite, progress)
 
 
+@one_blas_thread
 def find_similar(
     source: object,
     library: str | Path | None = None,
@@ -89,6 +92,7 @@ def find_similar(
     return results
 
 
+@one_blas_thread
 def cluster_domains(
     paths: Paths,
     *,
