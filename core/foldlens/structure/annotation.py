@@ -236,7 +236,7 @@ def _escaped(value: str) -> str:
 
 
 def _remark_entries(text: bytes) -> list[Statement]:
-    if REMARK not in text:
+    if text.rfind(REMARK) < 0:  # backwards, the search skips by the R and not by a space
         return []
     pieces: list[list[str]] = []
     for found in re.findall(REMARK + rb"([^\r\n]*)", text):

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from foldlens.base.arrays import Floats, Indices
+from foldlens.base.arrays import Floats, Indices, square_distances
 from foldlens.structure.chain import Chain
 from foldlens.structure.records import Source
 
@@ -82,16 +82,16 @@ class Profile:
     def __init__(self, ca: Floats, values: Floats) -> None:
         stride = 1 + len(ca) // _MOST_SAMPLED
         ca = (ca - ca.mean(axis=0)).astype(np.float32)
-        squares = (ca**2).sum(axis=1)
-        distances = squares[::stride, None] + squares - 2 * ca[::stride] @ ca.T
-        self.burial = np.count_nonzero(distances < _NEIGHBOURHOOD**2, axis=1)
+        near = square_distances(ca[::stride], ca) < _NEIGHBOURHOOD**2
+        self.burial = np.bitwise_count(np.packbits(near, axis=1)).sum(axis=1, dtype=np.intp)
         self.values, self.sampled = values, values[::stride]
         self.trend = float(np.mean(_standardised(self.burial) * _standardised(self.sampled)))
         """The correlation with burial: buried residues are predicted best, but move least."""
 
     def measures(self) -> tuple[float, float, float, float]:
         """pLDDT is high, with a tail of low values, and is low only where nothing is folded."""
-        skew = np.tanh(np.mean(_standardised(self.values) ** 3))
+        standard = _standardised(self.values)
+        skew = np.tanh(np.mean(standard * standard * standard))
         return self.trend, skew, float(np.median(self.values)) / 100, self.burial.mean() / 30
 
     def log_odds(self) -> float:
@@ -119,4 +119,6 @@ def _is_by_residue(chain: Chain) -> bool:
 
 
 def _standardised(values: Floats | Indices) -> Floats:
-    return np.asarray((values - values.mean()) / (values.std() if np.ptp(values) else np.inf))
+    centred = values - values.mean()
+    spread = np.sqrt(centred @ centred / len(values)) if np.ptp(values) else np.inf
+    return np.asarray(centred / spread)

@@ -20,6 +20,7 @@ _POINTS = (34, 42, 50)  # the columns of the coordinates' decimal points
 _MOST_SHIFT = 7
 _WIDTH = 88
 _BLANK = ord(" ")
+_FIRST_COLUMNS = 0xFF * np.tri(_WIDTH + 1, _WIDTH, -1, np.uint8)  # a mask for each length of line
 _END_OF_COORDINATES = 54
 _COMMON_RESIDUES = [b"ALA", b"GLY", b"LEU", b"SER", b"VAL", b"UNK"]
 _SEQRES = re.compile(r"\nSEQRES *\d+ +(?:(\S{1,4}?) *)??(\d+) +([A-Za-z].*|\d\w*[A-Z].*)")
@@ -74,13 +75,25 @@ def _grid(text: bytes, progress: Progress) -> Grid:
         progress(at, len(text))
         line_end = _LINE_END.search(text, at + _CHUNK)
         stop = line_end.end() if line_end else len(text)
-        lines = text[at:stop].splitlines()
-        at, count = stop, count + len(lines)
+        chunks.append(_lines(text[at:stop]))
+        at, count = stop, count + len(chunks[-1])
         if count > MAX_LINES:
             raise FoldlensError(f"it is over the limit of {MAX_LINES:,} lines")
-        chunks.append(np.array(lines, dtype=f"S{_WIDTH}"))
-    grid = joined(chunks).view(np.uint8).reshape(-1, _WIDTH)
-    return np.maximum(grid, _BLANK, out=grid)
+    return joined(chunks)
+
+
+def _lines(chunk: bytes) -> Grid:
+    """Those of `splitlines`, without an object for each."""
+    if b"\r" in chunk:
+        chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    padded = chunk + (b"" if chunk.endswith(b"\n") else b"\n") + bytes(_WIDTH)
+    ends = np.flatnonzero(np.frombuffer(padded, np.uint8) == ord("\n"))
+    starts = np.append(0, ends[:-1] + 1)
+    windows = np.ndarray(len(padded) - _WIDTH, f"V{_WIDTH}", padded, strides=(1,))
+    grid = windows[starts].view(np.uint8).reshape(-1, _WIDTH)
+    grid &= _FIRST_COLUMNS.take(ends - starts, axis=0, mode="clip")
+    # Against a row, NumPy is five times as quick as against one value.
+    return np.maximum(grid, np.full(_WIDTH, _BLANK, np.uint8), out=grid)
 
 
 def _shifts(atoms: Grid) -> tuple[NDArray[np.uint8], bool]:
