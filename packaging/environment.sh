@@ -36,23 +36,49 @@ install_system_packages() {
   return 1
 }
 
-# prepare LOCK_FILE [SYSTEM_PACKAGE...]
-prepare() {
-  local lock=$root/packaging/$1 version
-  version=$(<"$root/.python-version")
-  local python=${PYTHON:-python$version}
-  local packages=("${qt_packages[@]}" "${@:2}") stamp=$root/.venv/installed-$1
-  if [[ $("$python" --version 2>/dev/null) != "Python $version."* ]]; then
-    echo "Foldlens needs Python $version, the newest for which ONNX Runtime and gemmi are built." >&2
-    echo "Install it (as with: uv python install $version), or name it with PYTHON=/path/to/python." >&2
+is_python() {
+  [[ $("$1" --version 2>/dev/null) == "Python $2."* ]]
+}
+
+# uv and pyenv keep their Pythons off the PATH, and `python3` may be a newer one.
+find_python() {
+  local version=$1 each
+  if [[ -n ${PYTHON:-} ]]; then
+    is_python "$PYTHON" "$version" && echo "$PYTHON" && return 0
+    echo "PYTHON names $PYTHON, which is not Python $version." >&2
     return 1
   fi
+  for each in "python$version" python3 "$root/.venv/bin/python" \
+    "${UV_PYTHON_INSTALL_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/uv/python}/cpython-$version"*/bin/python3 \
+    "${PYENV_ROOT:-$HOME/.pyenv}/versions/$version"*/bin/python3; do
+    is_python "$each" "$version" && echo "$each" && return 0
+  done
+  cat >&2 <<END
+Foldlens needs Python $version, the newest for which ONNX Runtime and gemmi are built.
+Put it beside your own Python with one of these, then try again:
+  uv python install $version
+  pyenv install $version
+  conda create -p ~/python$version python=$version && export PYTHON=~/python$version/bin/python
+If you have it already, name it with PYTHON=/path/to/python.
+END
+  return 1
+}
+
+# prepare LOCK_FILE [SYSTEM_PACKAGE...]
+prepare() {
+  local lock=$root/packaging/$1 version python
+  local packages=("${qt_packages[@]}" "${@:2}") stamp=$root/.venv/installed-$1
+  version=$(<"$root/.python-version")
+  python=$(find_python "$version")
   "$python" -c 'import ensurepip' 2>/dev/null || packages+=("python$version-venv" ca-certificates)
   install_system_packages "${packages[@]}"
   if ! cmp -s "$lock" "$stamp"; then
     echo "Installing Python packages into $root/.venv" >&2
     # An environment that another Python made cannot be brought up to date.
-    [[ -d $root/.venv/lib/python$version ]] || "$python" -m venv --clear "$root/.venv"
+    if ! [[ -x $root/.venv/bin/pip ]] || ! is_python "$root/.venv/bin/python" "$version"; then
+      python=$("$python" -c 'import os, sys; print(os.path.realpath(sys.executable))') # not .venv's
+      "$python" -m venv --clear "$root/.venv"
+    fi
     "$root/.venv/bin/pip" install --quiet --no-deps --requirement "$lock" --editable "$root"
     "$python" -m compileall -q "$root/app" "$root/core" # pip skips an editable package
     "$root/.venv/bin/python" -c 'from foldlens.search.superposition import warm_up; warm_up()'
