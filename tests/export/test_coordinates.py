@@ -362,3 +362,15 @@ def test_what_has_no_number_in_mmcif_is_counted_on_in_pdb(tmp_path):
 def test_a_plddt_threshold_given_as_a_fraction_is_refused(tmp_path):
     with pytest.raises(FoldlensError, match="70, not"):
         targets(*load("plain"), tmp_path / "x.pdb", ExportOptions(per_domain=True, min_plddt=0.7))
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+def test_annotating_mmcif_twice_changes_nothing_more(ending, examples, tmp_path):
+    text = gzip.decompress((examples / "4ZHL.cif.gz").read_bytes()).replace(b"\n", ending)
+    written = []
+    for name in ("once.cif", "twice.cif"):
+        structure = parse_structure(written[-1] if written else text, "input")
+        (path,) = export(structure, [analysed(structure.chains[0])], tmp_path / name)
+        written.append(path.read_bytes())
+    assert written[0] == written[1] and b"\r" not in written[0]
+    assert atom_lines(written[0]) == atom_lines(text) or ending != b"\n"

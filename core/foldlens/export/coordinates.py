@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from uuid import uuid4
 
 import numpy as np
 from gemmi import cif
@@ -82,7 +84,7 @@ class CoordinateWriter:
             return text
         if self._as_pdb:
             return _annotated_pdb(self._own_lines, record)
-        return annotated_mmcif(self._structure.source.text, record, self._b_values)
+        return _annotated_mmcif(self._structure.source, record, self._b_values)
 
     def domain(self, analysis: ChainAnalysis, domain: int) -> bytes:
         """One domain of one model, in the original frame and numbering."""
@@ -310,8 +312,19 @@ def _recount_remarks(lines: list[bytes]) -> None:
             lines[at] = _overwritten(lines[at], 10, b"%5d" % min(remarks, 99_999))
 
 
-def annotated_mmcif(text: bytes, record: Annotation, b_values: Floats | None = None) -> bytes:
+def _annotated_mmcif(source: Source, record: Annotation, b_values: Floats | None) -> bytes:
     """An mmCIF file with this record, and perhaps a new B column."""
+    text = source.text
+    # AlphaFold 3 states its terms of use in comments, which a parser drops.
+    comments = found[0] if (found := _LEADING_COMMENTS.match(text)) else b""
+    atoms = source.tables and source.tables.span("_atom_site.")
+    if atoms and b_values is None and b"\r" not in text:
+        # The atoms are copied as text: parsed, they take fifteen times their size in memory.
+        stand_in = b"\n_atom_site.Cartn_x " + uuid4().hex.encode()
+        with suppress(FoldlensError):  # a fault is reported below, by its line in the whole text
+            rest = read_document(text[: atoms.start] + stand_in + text[atoms.stop :])
+            before, after = re.split(stand_in.replace(b" ", rb"\s+"), _written(rest, record))
+            return annotation.seal(b"".join([comments, before, memoryview(text)[atoms], after]))
     document = read_document(text)
     block = atom_block(document)
     if b_values is not None:
@@ -322,13 +335,15 @@ def annotated_mmcif(text: bytes, record: Annotation, b_values: Floats | None = N
         column = block.find_values("_atom_site.B_iso_or_equiv")
         for row, value in enumerate(b_values.tolist()):
             column[row] = f"{value:.2f}"
-    # AlphaFold 3 states its terms of use in comments, which a parser drops.
-    comments = _LEADING_COMMENTS.match(text)
-    return annotated_document(document, record, comments[0] if comments else b"")
+    return annotation.seal(comments + _written(document, record))
 
 
-def annotated_document(document: cif.Document, record: Annotation, comments: bytes = b"") -> bytes:
+def annotated_document(document: cif.Document, record: Annotation) -> bytes:
+    return annotation.seal(_written(document, record))
+
+
+def _written(document: cif.Document, record: Annotation) -> bytes:
     annotation.set_category(atom_block(document), record)
     style = cif.WriteOptions()
     style.misuse_hash, style.align_pairs, style.align_loops = True, 33, 30
-    return annotation.seal(comments + document.as_string(style).encode())
+    return document.as_string(style).encode()

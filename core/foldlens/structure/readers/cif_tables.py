@@ -79,6 +79,11 @@ class CifTables:
             read_document(self._text)  # for the same fault, with its own line number
             raise
 
+    def span(self, category: str) -> slice | None:
+        """Where a long table lies in the text, from the line end before it to its last value."""
+        loop = self._long.get(category)
+        return loop and slice(loop.start(), self._ends[category])
+
     def rows(self, category: str, *tags: str) -> list[list[str]]:
         """Unquoted, with nulls blank. There are none unless the table has all of these tags."""
         table = self.block(category).find(category, list(tags))
