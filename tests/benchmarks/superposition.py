@@ -127,6 +127,11 @@ def alignment(corpus, split, count):
     higher = np.flatnonzero(found[:, 0] > theirs[:, 0] + 0.05)
     error = max((rescored(*traces[i]) for i in higher), default=0)
     print(f"Given our {len(higher)} higher alignments, TM-align scores them within {error:.4f}")
+    # Read backwards, a pair has the same best score, so any change is the search's own noise.
+    related = np.flatnonzero([kind != "unrelated" for kind, *_ in pairs])
+    backwards = np.array([tm_align(*(ca[::-1] for ca in traces[i]))[0] for i in related])
+    steady = np.mean(abs(backwards - theirs[related, 0]) <= 0.05)
+    print(f"TM-align is within 0.05 of itself on {steady:.1%} of related pairs, read backwards")
 
 
 def scores(corpus, split, count):
