@@ -62,11 +62,15 @@ def share_within_protein(
     Domains that a user chose are never changed, and go before the parser's.
     """
     givers: dict[Chain, Chain] = {}
+    agreeing = set()  # a capsid's copies would ask the same question thousands of times
     for query, target in product(queries, targets):
-        rows = same(query.chain, target.chain)
         first, second = ours[query.chain], theirs[target.chain]
+        if (case := (query.chain.sequence, target.chain.sequence, first, second)) in agreeing:
+            continue
+        rows = same(query.chain, target.chain)
         shared = first.domain_of[rows[:, 0]], second.domain_of[rows[:, 1]]
         if not len(rows) or _agree(*shared):
+            agreeing.add(case)
             continue
         counts = [len(set(each.tolist()) - {UNASSIGNED}) for each in shared]
         if (_is_chosen(query), counts[0]) < (_is_chosen(target), counts[1]):

@@ -80,7 +80,10 @@ def _view(
         analysis.chain.key: [own[domain] for domain in analysis.split.partition.domain_of.tolist()]
         for analysis, own in zip(analyses, colours, strict=True)
     }
+    scripts = []
     for model, chain in enumerate(structure.chains):
+        scripts.append(view.startjs)  # set aside, or py3Dmol would copy it all at every call
+        view.startjs = view.updatejs = ""
         view.addModel(chain_text(chain, "".join(secondary_structure(chain))), "pdb", PARSER_OPTIONS)
         style: dict[str, object] = {"color": CONTEXT_COLOUR}
         if chain.key in by_row:
@@ -91,6 +94,7 @@ def _view(
         view.setStyle({"model": -1, "hetflag": False}, {"cartoon": {"color": CONTEXT_COLOUR}})
         view.setStyle({"model": -1, "hetflag": True}, {"stick": {}, "sphere": {"scale": 0.25}})
     view.zoomTo()
+    view.startjs = "".join([*scripts, view.startjs])
     return str(view.write_html())
 
 
