@@ -35,7 +35,9 @@ def wait_for(condition):
 def started(*command, **options):
     """A process in a group of its own, as a shell would start it."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
-    with subprocess.Popen(list(map(str, command)), start_new_session=True, **options) as process:
+    # Tests that were started in the background ignore Ctrl-C, and would pass that on.
+    listening = ["env", "--default-signal=INT", *map(str, command)]
+    with subprocess.Popen(listening, start_new_session=True, **options) as process:
         try:
             yield process
         finally:

@@ -31,9 +31,8 @@ def test_the_held_out_network_reads_train_alone_and_exports_what_it_learned(tmp_
     (tmp_path / "chains.tsv").write_text(format_table(columns, rows))
     (tmp_path / "cath.tsv").write_text("file\tlabel\na.pdb\t1.10.1.10\n")
 
-    lines = trace_bytes(ca[:90]).decode().splitlines()
-    model = "\n".join(f"{line[:60]} 90.00{line[66:]}" for line in lines if line.startswith("ATOM"))
-    (tmp_path / "b.pdb").write_text(f"TITLE     ALPHAFOLD PREDICTION\n{model}\nEND\n")
+    model = trace_bytes(ca[:90], np.linspace(85, 95, 90), ["TITLE     ALPHAFOLD PREDICTION"])
+    (tmp_path / "b.pdb").write_bytes(model)
     columns = ("file", "ted", "ecod", "scored_superfamily", "group", "split")
     rows = [("b.pdb", "1-90", "1-45,46-90", 0, 1, "train")]
     (tmp_path / "predicted.tsv").write_text(format_table(columns, rows))
