@@ -44,13 +44,16 @@ def test_what_was_read_is_reported_and_can_be_overridden(zipped, rows, model, tm
     second = np.arange(70) >= 36
     parted = np.where(second[:, None] == second, 2, 28)
     (tmp_path / "other.json").write_text(json.dumps({"pae": parted.tolist()}))
+    splits = []
     for options, expected in (
-        ([], ("pLDDT", "x.json", "1")),
-        (["--pae", "none", "--b-column", "B-factor"], ("B-factor", "", "1")),
-        (["--pae", tmp_path / "other.json"], ("pLDDT", "other.json", "2")),
+        ([], ("pLDDT", "x.json")),
+        (["--pae", tmp_path / "other.json"], ("pLDDT", "other.json")),
+        (["--pae", "none", "--b-column", "B-factor"], ("B-factor", "")),
     ):
         (row,) = rows("domains", model, *options)
-        assert (row["b_column"], row["pae"], row["domains"]) == expected
+        assert (row["b_column"], row["pae"]) == expected
+        splits.append((row["chopping"], row["confidence"]))
+    assert splits[0] != splits[1]
 
 
 def test_one_pae_file_is_not_for_many_models(model, examples):
@@ -83,8 +86,24 @@ def test_another_model_of_an_ensemble_can_be_chosen(rows, capsid, tmp_path, caps
         for arguments in ([path], [path, "--ensemble-model", 2], [tmp_path / "second.pdb"])
     ]
     assert found[0] != found[1] == found[2]
-    assert main(["domains", str(path), "--ensemble-model", "3"]) == 1
-    assert "has no model 3" in capsys.readouterr().err
+    vectors = [
+        rows("features", *arguments, "--feature", "GIT")[0] | {"file": ""}
+        for arguments in ([path], [path, "--ensemble-model", 2], [tmp_path / "second.pdb"])
+    ]
+    assert vectors[0] != vectors[1] == vectors[2]
+    for command in (["domains"], ["features", "--feature", "GIT"]):
+        assert main([*command, str(path), "--ensemble-model", "3"]) == 1
+        assert "has no model 3" in capsys.readouterr().err
+
+
+def test_each_side_of_a_comparison_is_read_as_chosen(rows, capsid, examples, tmp_path, capsys):
+    doubtful, crystal = tmp_path / "doubtful.pdb", examples / "1A8O.pdb.gz"
+    doubtful.write_bytes(trace_bytes(capsid, np.linspace(10, 25, 70)))
+    for paths, option in (((doubtful, crystal), "--"), ((crystal, doubtful), "--target-")):
+        assert rows("compare", *paths, f"{option}b-column", "b-factor")
+        assert not rows("compare", *paths, f"{option}b-column", "plddt")
+        main(["compare", *map(str, paths), f"{option}pae", "missing.json"])
+        assert "missing.json" in capsys.readouterr().err
 
 
 def test_a_modelcif_companion_is_not_taken_for_a_broken_structure(rows, model, tmp_path):

@@ -9,12 +9,14 @@ from foldlens.analysis.comparison import Comparison, compare_structures
 from foldlens.analysis.structure import analyse_structure
 from foldlens.domains.methods import METHODS
 from foldlens.export import comparison as exports
-from foldlens.inputs.items import Item, Reading, protect_items, read_item
+from foldlens.inputs.items import Item, protect_items, read_item
 from foldlens.inputs.listing import find_items
 from foldlens.inputs.overwriting import check_output
 from foldlens_app.cli.common import options
 from foldlens_app.cli.common.output import write_output
 from foldlens_app.cli.common.streams import say
+
+_TARGET = "target-"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("target", metavar="B", help="the structure to lay on it")
     add("--chain", metavar="C", help="only this chain of A (default: every chain)")
     add("--target-chain", metavar="C", help="only this chain of B (default: every chain)")
-    for flag, name in (("--ensemble-model", "A"), ("--target-ensemble-model", "B")):
-        about = f"of {name}, if it is an NMR ensemble or a trajectory (default: 1)"
-        add(flag, type=options.at_least_one, default=1, metavar="N", help=about)
     split = parser.add_mutually_exclusive_group().add_argument
     split("-k", type=options.at_least_one, metavar="N", help="this many domains in each chain")
     split("--whole", action="store_true", help="take each chain as one domain")
@@ -36,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="superpose on this domain of A, such as D2 or B:D2, or on the whole chain with "
         f"{WHOLE}; rotations are relative to it (default: the largest matched domain)",
     )
+    options.add_reading_arguments(parser, "reading A")
+    options.add_reading_arguments(parser, "reading B", _TARGET)
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
     add("--unpaired", action="store_true", help="add a row for each domain that has no partner")
@@ -59,10 +60,7 @@ def run(args: argparse.Namespace) -> int:
     with options.usage_errors(args):
         for path in forms.keys() - {None}:
             exports.format_of(path, forms[path])
-    items = [
-        _one_item(args.query, args.ensemble_model, args),
-        _one_item(args.target, args.target_ensemble_model, args),
-    ]
+    items = [_one_item(args.query, args), _one_item(args.target, args, _TARGET)]
     for path in outputs:
         protect_items(path, items)
         check_output(path, (), args.overwrite, coordinates=path == args.superposed)
@@ -83,11 +81,11 @@ def run(args: argparse.Namespace) -> int:
     return 1 if problems else 0
 
 
-def _one_item(text: str, model: int, args: argparse.Namespace) -> Item:
+def _one_item(text: str, args: argparse.Namespace, prefix: str = "") -> Item:
     item, *more = find_items([text])
     if more:
         args.bad_usage(f"{text} holds several structures: name one of them")
-    return replace(item, reading=Reading(model - 1))
+    return replace(item, reading=options.chosen_reading(args, prefix))
 
 
 def _write(comparison: Comparison, args: argparse.Namespace) -> None:

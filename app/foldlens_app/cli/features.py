@@ -10,7 +10,7 @@ from foldlens.features.samples import Excerpt, Sample, survey
 from foldlens.inputs.listing import find_items
 from foldlens.network.graphs import is_graph_file
 from foldlens.structure.fetch import fetch
-from foldlens_app.cli.common import learning
+from foldlens_app.cli.common import learning, options
 from foldlens_app.cli.common.output import write_output
 from foldlens_app.cli.common.streams import say
 
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--feature", required=True, metavar="NAME", help=learning.FEATURE_HELP)
     parser.add_argument("--chain", default="", metavar="C", help="only this chain")
+    options.add_ensemble_argument(parser)
     learning.add_network_arguments(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the table here")
     parser.set_defaults(feature_table=None)
@@ -42,7 +43,8 @@ def run(args: argparse.Namespace) -> int:
             problems.append(str(error))
     learning.check_output(args, paths)
     with learning.progress_bar("Reading") as progress:
-        surveyed = survey([Excerpt(path, args.chain) for path in paths], args.jobs, progress)
+        excerpts = [Excerpt(path, args.chain, model=args.ensemble_model - 1) for path in paths]
+        surveyed = survey(excerpts, args.jobs, progress)
     found = [each for chains in surveyed for each in chains]
     samples = [each for each in found if isinstance(each, Sample)]
     with learning.progress_bar(feature.name) as progress:

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -89,10 +90,10 @@ def _assemble(
 
 def _extract_file(wanted: _Wanted, progress: Progress) -> Results:
     first = next(iter(wanted))
-    whole = open_file(first.path, first.file_digest)
+    opened = cache(partial(open_file, first.path, first.file_digest))
     results = {}
     for sample, parts in wanted.items():
-        source = Networks(cut_out(whole, sample.chain, sample.chopping))
+        source = Networks(cut_out(opened(sample.model), sample.chain, sample.chopping))
         for key, part in parts.items():
             progress(0, 1)
             try:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache, partial
 
 import numpy as np
 
@@ -39,6 +40,8 @@ class Excerpt:
     path: str
     chain: str = ""
     chopping: str = ""
+    model: int = 0
+    """Of an ensemble, counted from 0."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,11 @@ class Sample:
     content: Content
     size: int
     sequence: str
+    model: int = 0
 
     @property
-    def identity(self) -> tuple[bytes, str, str]:
-        return self.file_digest, self.chain, self.chopping
+    def identity(self) -> tuple[bytes, int, str, str]:
+        return self.file_digest, self.model, self.chain, self.chopping
 
 
 Found = list[Sample | FoldlensError]
@@ -112,12 +116,14 @@ def survey(
     ]
 
 
-def open_file(path: str, file_digest: bytes) -> Structure | Network:
+def open_file(path: str, file_digest: bytes, model: int = 0) -> Structure | Network:
     """Read a file that has been surveyed."""
     data = read_content(path)
     if digest(data) != file_digest:
         raise FoldlensError(f"{path} has changed since it was first read: load the data again.")
-    return parse_graph(data, path) if is_graph_file(path) else parse_structure(data, path)
+    if is_graph_file(path):
+        return parse_graph(data, path)
+    return parse_structure(data, path, model=model)
 
 
 def cut_out(whole: Structure | Network, chain_key: str, chopping: str) -> Chain | Network:
@@ -148,7 +154,7 @@ def _exceeds_one_domain(sample: Sample) -> bool:
     if sample.chopping or sample.content is Content.GRAPH:
         return False
     try:
-        chain = cut_out(open_file(sample.path, sample.file_digest), sample.chain, "")
+        chain = cut_out(open_file(sample.path, sample.file_digest, sample.model), sample.chain, "")
         assert isinstance(chain, Chain)
         partition = make_splitter(chain).split(None).partition
     except FoldlensError:  # a file that has since been moved must not cost the model
@@ -159,11 +165,12 @@ def _exceeds_one_domain(sample: Sample) -> bool:
 
 def _survey_file(task: tuple[str, bytes, dict[bytes, Excerpt]], _: Progress) -> Results:
     path, file_digest, excerpts = task
+    opened = cache(partial(open_file, path, file_digest))
     try:
-        whole = open_file(path, file_digest)
+        facts = {key: _facts(opened(each.model), each) for key, each in excerpts.items()}
     except FoldlensError as error:
-        return dict.fromkeys(excerpts, json.dumps([str(error)]).encode())
-    return {key: json.dumps(_facts(whole, each)).encode() for key, each in excerpts.items()}
+        facts = {key: [str(error)] for key in excerpts}
+    return {key: json.dumps(each).encode() for key, each in facts.items()}
 
 
 def _facts(whole: Structure | Network, excerpt: Excerpt) -> list[object]:
@@ -190,6 +197,6 @@ def _decode(facts: bytes, excerpt: Excerpt, file_digest: bytes) -> Found:
     return [
         FoldlensError(each)
         if isinstance(each, str)
-        else Sample(*known, each[0], each[1], Content(each[2]), each[3], each[4])
+        else Sample(*known, each[0], each[1], Content(each[2]), each[3], each[4], excerpt.model)
         for each in json.loads(facts)
     ]

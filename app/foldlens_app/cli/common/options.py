@@ -15,7 +15,7 @@ from foldlens.structure.confidence import BColumn
 _B_COLUMNS = {each.lower(): each for each in BColumn}
 
 
-def add_input_arguments(parser: argparse.ArgumentParser, b_column: str = "--b-column") -> None:
+def add_input_arguments(parser: argparse.ArgumentParser, b_column: str = "") -> None:
     """What to read, how to split it, and on how many cores."""
     parser.add_argument(
         "paths",
@@ -39,22 +39,7 @@ def add_input_arguments(parser: argparse.ArgumentParser, b_column: str = "--b-co
         choices=METHODS,
         help="the domain parser (default: auto, but an annotated file keeps its domains)",
     )
-    add = parser.add_argument_group("reading").add_argument
-    add(
-        "--ensemble-model",
-        type=at_least_one,
-        default=1,
-        metavar="N",
-        help="of an NMR ensemble or a trajectory (default: 1)",
-    )
-    add(
-        b_column,
-        dest="b_holds",
-        type=str.lower,
-        choices=_B_COLUMNS,
-        help="what the input's B column holds (default: decided from the file's content)",
-    )
-    add("--pae", metavar="FILE|none", help="one model's PAE (default: the file beside each model)")
+    add_reading_arguments(parser, b_column=b_column)
     workers = parser.add_mutually_exclusive_group()
     workers.add_argument(
         "--jobs", type=at_least_one, metavar="N", help="processes to use (default: every core)"
@@ -66,9 +51,42 @@ def add_input_arguments(parser: argparse.ArgumentParser, b_column: str = "--b-co
     )
 
 
-def chosen_reading(args: argparse.Namespace) -> Reading:
-    pae = args.pae is None or (args.pae.lower() != "none" and Path(args.pae).absolute())
-    return Reading(args.ensemble_model - 1, _B_COLUMNS.get(args.b_holds), pae)
+def add_reading_arguments(
+    parser: argparse.ArgumentParser, title: str = "reading", prefix: str = "", b_column: str = ""
+) -> None:
+    """The user's word on what a file leaves open. A second input's options have a `prefix`."""
+    group = parser.add_argument_group(title)
+    add_ensemble_argument(group, prefix)
+    group.add_argument(
+        b_column or f"--{prefix}b-column",
+        dest=f"{prefix}b_holds",
+        type=str.lower,
+        choices=_B_COLUMNS,
+        help="what the input's B column holds (default: decided from the file's content)",
+    )
+    group.add_argument(
+        f"--{prefix}pae",
+        dest=f"{prefix}pae",
+        metavar="FILE|none",
+        help="one model's PAE (default: the file beside each model)",
+    )
+
+
+def add_ensemble_argument(parser: argparse._ActionsContainer, prefix: str = "") -> None:
+    parser.add_argument(
+        f"--{prefix}ensemble-model",
+        dest=f"{prefix}ensemble_model",
+        type=at_least_one,
+        default=1,
+        metavar="N",
+        help="of an NMR ensemble or a trajectory (default: 1)",
+    )
+
+
+def chosen_reading(args: argparse.Namespace, prefix: str = "") -> Reading:
+    model, holds, pae = (vars(args)[prefix + each] for each in ("ensemble_model", "b_holds", "pae"))
+    pae = pae is None or (pae.lower() != "none" and Path(pae).absolute())
+    return Reading(model - 1, _B_COLUMNS.get(holds), pae)
 
 
 def add_plddt_argument(parser: argparse.ArgumentParser) -> None:
