@@ -8,10 +8,11 @@ import gemmi
 import numpy as np
 import pytest
 from Bio import AlignIO
+from Bio.PDB import PDBParser
 from scipy.spatial.transform import Rotation
 
 import foldlens
-from builders import chain_bytes
+from builders import chain_bytes, trace_bytes
 from foldlens.analysis.chain import ChainAnalysis
 from foldlens.analysis.comparison import compare_structures
 from foldlens.domains.chopping import parse_chopping
@@ -263,3 +264,18 @@ def test_relatives_cut_in_different_places_are_aligned_end_to_end(examples, enzy
     kept = compared("manual")
     assert [each.target.chopping for each in kept.pairs] == ["0-154", "155-332"]
     assert len(kept.chains[0].rows) > 260 and (np.diff(kept.chains[0].rows, axis=0) > 0).all()
+
+
+@pytest.mark.parametrize("kind", ["models", "blank chains"])
+def test_superposed_copies_stay_apart_in_biopython(command, enzyme, chain, tmp_path, kind):
+    copies = [trace_bytes(chain.ca + shift).removesuffix(b"END\n") for shift in (0, 30)]
+    if kind == "models":
+        copies[1] = trace_bytes(chain.ca * (-1, -1, 1) - 200).removesuffix(b"END\n")
+        text = b"".join(b"MODEL %8d\n%bENDMDL\n" % each for each in enumerate(copies, 1))
+    else:
+        text = b"TER\n".join(copies).replace(b"ALA A", b"ALA  ")
+    (tmp_path / "dimer.pdb").write_bytes(text)
+    out = tmp_path / "out.pdb"
+    assert command(enzyme, tmp_path / "dimer.pdb", "--whole", "--superposed", out)[0] == 0
+    written = PDBParser(PERMISSIVE=False).get_structure("", out)
+    assert [len(each) for each in written.get_chains()] == [len(chain)] * 2

@@ -36,6 +36,12 @@ def distinct_names(structure: Structure, one_model: bool = False) -> list[str]:
     ]
 
 
+def pdb_names(structure: Structure) -> list[str]:
+    """The distinct names if they fit the PDB format's one column, and otherwise the chains' own."""
+    names = distinct_names(structure)
+    return names if max(map(len, names)) <= 1 else [chain.name for chain in structure.chains]
+
+
 def names_in_use(structure: Structure) -> set[str]:
     written = as_text(np.unique(structure.source.records.chain)).tolist()
     return {*written, *(chain.name for chain in structure.chains)}

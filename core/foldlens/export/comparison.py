@@ -1,6 +1,5 @@
 """A comparison's table, its alignment, and the superposed coordinates."""
 
-import gzip
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,15 +11,15 @@ from foldlens import __version__
 from foldlens.analysis.comparison import ChainPair, Comparison
 from foldlens.analysis.pairing import ChainDomain, DomainPair
 from foldlens.base.arrays import Floats, Indices
-from foldlens.base.output import write_file
 from foldlens.base.tables import format_table
 from foldlens.base.text import ascii_word, file_word
 from foldlens.errors import FoldlensError
 from foldlens.export.atoms import AtomMap, members
-from foldlens.export.chain_names import distinct_names
+from foldlens.export.chain_names import distinct_names, pdb_names
 from foldlens.export.conversion import Converter
 from foldlens.export.coordinates import annotated_document
 from foldlens.export.options import Format
+from foldlens.export.writing import write_content
 from foldlens.inputs.overwriting import check_output
 from foldlens.search.sequence_alignment import GAP, with_gaps
 from foldlens.structure import annotation
@@ -101,7 +100,7 @@ def _checked(
 def export_table(comparison: Comparison, path: str | Path, overwrite: bool = False) -> None:
     """The table, with the unpaired domains."""
     _checked(path, [Format.TSV], (comparison.query, comparison.target), overwrite)
-    _write(path, comparison_table(comparison, unpaired=True).encode(errors="replace"))
+    write_content(path, comparison_table(comparison, unpaired=True))
 
 
 def export_alignment(comparison: Comparison, path: str | Path, overwrite: bool = False) -> None:
@@ -113,7 +112,7 @@ def export_alignment(comparison: Comparison, path: str | Path, overwrite: bool =
     else:
         names = query.stem, target.stem + "_2" * (query.stem == target.stem)
         text = "".join(x for each in comparison.chains for x in _fasta(comparison, each, names))
-    _write(path, text.encode(errors="replace"))
+    write_content(path, text)
 
 
 def export_pair(
@@ -126,7 +125,7 @@ def export_pair(
 ) -> None:
     """A domain's alignment with a hit, as aligned FASTA."""
     _checked(path, [Format.FASTA], [query], overwrite)
-    _write(path, "".join(aligned_fasta(titles, sequences, pairs)).encode(errors="replace"))
+    write_content(path, "".join(aligned_fasta(titles, sequences, pairs)))
 
 
 def _residue_rows(comparison: Comparison, chains: ChainPair) -> Iterator[list[object]]:
@@ -204,13 +203,13 @@ def export_superposed(
     notes += [annotation.IS_PLDDT] * (target.b_column is BColumn.PLDDT)
     header = [annotation.UNSEALED, Statement("version", __version__)]
     record = Annotation([*header, *(Statement("note", note) for note in notes)])
-    names = distinct_names(target, one_model=True) if form is Format.MMCIF and not part else None
-    converter = Converter(AtomMap(target), names, motion)
+    names = distinct_names(target, one_model=True) if form is Format.MMCIF else pdb_names(target)
+    converter = Converter(AtomMap(target), None if part else names, motion)
     if form is Format.MMCIF:
-        _write(path, annotated_document(converter.mmcif(kept), record))
+        write_content(path, annotated_document(converter.mmcif(kept), record))
     else:
         lines = [*annotation.remark_lines(record), converter.pdb(kept)]
-        _write(path, annotation.seal(b"\n".join(lines)))
+        write_content(path, annotation.seal(b"\n".join(lines)))
 
 
 def trace_structure(chain: Chain, name: str) -> Structure:
@@ -229,7 +228,3 @@ def trace_structure(chain: Chain, name: str) -> Structure:
     }
     block.set_mmcif_category("_atom_site.", {"group_PDB": ["ATOM"] * count, **columns})
     return parse_structure(block.as_string().encode(), file_word(name), literal=True)
-
-
-def _write(path: str | Path, data: bytes) -> None:
-    write_file(path, gzip.compress(data, 6, mtime=0) if str(path).lower().endswith(".gz") else data)

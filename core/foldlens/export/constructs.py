@@ -28,7 +28,7 @@ def export_constructs(
         raise FoldlensError(f"Constructs are written as .fasta or .tsv, so not as {path}.")
     check_output(path, {each.file for each in constructs}, overwrite)
     write = constructs_fasta if form is Format.FASTA else constructs_table
-    write_content(Path(path), write(constructs))
+    write_content(path, write(constructs))
     return Path(path)
 
 

@@ -120,14 +120,14 @@ class Converter:
             proteins = {label: proteins[label] for label in labels if label}
         return built, describe_molecules(built, proteins, for_mmcif)
 
-    def _grouped(self, kept: Indices, whole: bool) -> dict[int, _Parts]:
+    def _grouped(self, kept: Indices, as_listed: bool) -> dict[int, _Parts]:
         """By model, then by chain. A protein is in one piece, wherever the file had its atoms."""
         records, atoms = self._source.records, self._atoms
         # Molecules that were models stay so: they share chain names and numbers.
-        listed = records.listed_model if whole else None
+        listed = records.listed_model if as_listed else None
         columns = [
             *(
-                records.model[kept] if listed is None else listed,
+                (records.model if listed is None else listed)[kept],
                 atoms.chain_of[kept],
                 atoms.row_of[kept],
                 records.piece[kept],
@@ -185,7 +185,7 @@ class Converter:
                 if anisotropy and ids[at] in anisotropy:
                     copy.aniso = gemmi.SMat33f(*anisotropy[ids[at]])
 
-        for parts in self._grouped(kept, whole).values():
+        for parts in self._grouped(kept, as_listed=whole or not for_mmcif).values():
             model = built.add_model(gemmi.Model(len(built) + 1))
             apart = self._without_repeats(parts, ids) if for_mmcif else parts
             for (protein, chain_name, _), residues in apart.items():

@@ -17,7 +17,7 @@ from foldlens.domains.chopping import format_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.errors import FoldlensError
 from foldlens.export.atoms import NOT_PROTEIN, AtomMap, plddt_of
-from foldlens.export.chain_names import distinct_names
+from foldlens.export.chain_names import distinct_names, pdb_names
 from foldlens.export.conversion import Converter
 from foldlens.export.options import BValues, ExportOptions, Format, PdbCannotHold
 from foldlens.export.record import chain_statements, domain_statements
@@ -120,10 +120,10 @@ class CoordinateWriter:
     @cached_property
     def _names(self) -> list[str]:
         """The chains' names, which may change only where the atom lines are of our making."""
-        own = [chain.name for chain in self._structure.chains]
         ours = self._structure.source.rewritten if self._as_pdb else self._converts
-        names = distinct_names(self._structure) if ours and not self._options.per_domain else own
-        return own if self._as_pdb and max(map(len, names)) > 1 else names
+        if not ours or self._options.per_domain:
+            return [chain.name for chain in self._structure.chains]
+        return (pdb_names if self._as_pdb else distinct_names)(self._structure)
 
     @cached_property
     def _cell(self) -> list[bytes]:

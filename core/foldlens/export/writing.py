@@ -163,10 +163,10 @@ def _table(chains: list[reports.ChainReport]) -> str:
     return format_table(reports.classify_columns(models), rows)
 
 
-def write_content(path: Path, content: str | bytes) -> None:
+def write_content(path: str | Path, content: str | bytes) -> None:
     """Compressed, if the name asks for that."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    write_file(path, gzip.compress(data, 6, mtime=0) if is_gzip(path) else data)
+    write_file(path, gzip.compress(data, 6, mtime=0) if is_gzip(Path(path)) else data)
 
 
 def _check_analyses(structure: Structure, analyses: Sequence[ChainAnalysis]) -> None:
