@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
 
 from foldlens.base.arrays import Floats, Indices
 from foldlens.base.svm import duels
@@ -22,6 +23,7 @@ SHORTEST_FRAGMENT = 20
 MULTI_COUNTS = (2, 3, 4)
 MODEL_FOLDER = ROOT / "models" / "nml_dip"
 _RESTARTS = 10
+_OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,9 @@ class Clusterings:
     def clusters(self, k: int) -> Indices:
         if k not in self._clusters:
             means = KMeans(k, n_init=_RESTARTS, random_state=0)
-            self._clusters[k] = means.fit_predict(self.chain.ca).astype(np.intp)
+            # On a busy machine, threads that wait for each other cost many times the work.
+            with _OPENMP.limit(limits=1):
+                self._clusters[k] = means.fit_predict(self.chain.ca).astype(np.intp)
         return self._clusters[k]
 
     def partition(self, k: int) -> Partition:
