@@ -116,12 +116,27 @@ class Appearance:
 
 
 @dataclass(frozen=True, eq=False)
+class Compared:
+    """What is laid on a structure: another of the session, or other chains of its own."""
+
+    target: Structure
+    keys: tuple[str, ...] = ()
+    """A chain of each, if it is not the two files that are compared."""
+    on: int | None = None
+    """A residue of the domain that is held still, counted through all the chains."""
+    whole: bool = False
+    """The whole chain is held still instead."""
+
+
+@dataclass(frozen=True, eq=False)
 class SavedStructure:
     structure: Structure
     shown_chain: str
     chains: Mapping[str, ChainEdits]
     """By key."""
     appearance: Appearance = field(default_factory=Appearance)
+    compared: Compared | None = None
+    is_shown: bool = False
 
 
 def save_session(path: str | Path, entries: Sequence[SavedStructure]) -> None:
@@ -205,11 +220,22 @@ def _describe(entries: Sequence[SavedStructure]) -> tuple[str, dict[str, bytes]]
                 if each.constructs
             },
             "appearance": asdict(entry.appearance),
+            "compared": _compared_fields(entry.compared, entries),
+            "shown": entry.is_shown,
         }
         for entry in entries
     ]
     header = {"format": _FORMAT, "version": FORMAT_VERSION, "written_by": __version__}
     return json.dumps(header | {"structures": structures}), members
+
+
+def _compared_fields(
+    compared: Compared | None, entries: Sequence[SavedStructure]
+) -> dict[str, Any] | None:
+    for place, entry in enumerate(entries):
+        if compared and entry.structure is compared.target:
+            return vars(compared) | {"target": place}
+    return None
 
 
 def _decision_fields(decision: Decision) -> dict[str, Any]:
@@ -239,7 +265,22 @@ def _restore(
         raise ValueError("another program's archive")
     if manifest["version"] > FORMAT_VERSION:
         raise FoldlensError(f"{path} was saved by a newer Foldlens: update to open it.")
-    return [_entry(fields, read, progress) for fields in manifest["structures"]]
+    entries = [_entry(fields, read, progress) for fields in manifest["structures"]]
+    return [
+        replace(entry, compared=_compared(fields.get("compared"), entry, entries))
+        for entry, fields in zip(entries, manifest["structures"], strict=True)
+    ]
+
+
+def _compared(
+    fields: dict[str, Any] | None, entry: SavedStructure, entries: Sequence[SavedStructure]
+) -> Compared | None:
+    if fields is None:
+        return None
+    target, keys, on = entries[fields["target"]], tuple(fields["keys"]), fields["on"]
+    if keys and not (len(keys) == 2 and keys[0] in entry.chains and keys[1] in target.chains):
+        raise ValueError("a comparison of chains that are not there")
+    return Compared(target.structure, keys, None if on is None else int(on), bool(fields["whole"]))
 
 
 def _entry(
@@ -268,7 +309,8 @@ def _entry(
         for key in chains
     }
     appearance = _appearance(fields.get("appearance", {}), sum(map(len, structure.chains)))
-    return SavedStructure(structure, chains[fields["shown_chain"]].key, edits, appearance)
+    key = chains[fields["shown_chain"]].key
+    return SavedStructure(structure, key, edits, appearance, is_shown=bool(fields.get("shown")))
 
 
 def _construct(fields: dict[str, Any], chain: Chain) -> Construct:

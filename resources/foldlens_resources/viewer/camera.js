@@ -44,7 +44,7 @@ function setCamera([qx, qy, qz, qw, x, y, z, reach], depth = 1.3 * reach) {
 
 // What a frame must hold, as it is turned, about its own middle.
 function extent(framed, whole, spin) {
-  const wanted = Array.from(framed, (site) => sites[site]);
+  const wanted = Array.from(framed, (site) => sites[site]).filter(Boolean); // an overlay may have gone
   const all = [...wanted, ...(whole ? ligandAtoms() : []), ...scene.tags.map(tagPlace)];
   const turned = all.map((at) => rotated(at, spin));
   const [middle, half] = [{}, {}];

@@ -134,7 +134,7 @@ def test_a_session_opened_twice_is_listed_once_unless_it_was_edited(user, exampl
     assert [each.name for each in user.state.documents] == ["1A8O.pdb.gz", "2XHE.pdb.gz"]
     user.type_into(user.panels.domains.chopping, "160-200")
     user.open(session)
-    assert [each.modified for each in user.state.documents] == [True, False, False]
+    assert [each.modified for each in user.state.documents] == [False, True, False]
 
 
 def test_a_reference_is_an_edit_to_be_saved(munc, tmp_path):

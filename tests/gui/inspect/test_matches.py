@@ -186,13 +186,69 @@ def test_a_bend_is_measured_drawn_and_linked(compared, tmp_path):
     assert [round(float(row["rotation"])) for row in rows] == [0, 40]
 
 
-def test_a_comparison_follows_edits_and_ends_with_its_structure(compared):
+def test_a_comparison_follows_edits_and_stays_with_its_structure(compared):
     user = compared
     user.type_into(user.panels.domains.chopping, "22-163,164-244,245-333")
     assert [row[0] for row in cells(user)] == ["D1 ↔ D1", "D2 ↔ D2", "D3 ↔ D3"]
     user.state.show(user.state.documents[1])
     user.wait()
     assert user.state.overlay is None and user.panels.lists.indexOf(user.matching.table) < 0
+    user.type_into(user.panels.domains.chopping, "22-163,164-333")
+    user.state.show(user.state.documents[0])
+    user.wait()
+    assert cells(user)[0][0] == "D1 ↔ D1"
+    assert next(iter(user.matching.matches.comparison.targets.values())).count == 2
+    user.state.remove(user.state.documents[1])
+    assert user.state.overlay is None and user.state.document.compared is None
+
+
+@pytest.mark.parametrize("already_open", [False, True])
+def test_a_session_keeps_the_comparison_and_the_file_on_show(
+    enzyme, launch, examples, tmp_path, already_open
+):
+    user, relative = enzyme, examples / "enzymes" / "1BMD_A.pdb.gz"
+    user.open(relative)
+    user.pick_from(user.actions.menus["compare_structure"], "1A5Z")
+    user.matching.table.reference.activated.emit(user.matching.table.reference.count() - 1)
+    user.trigger("palette Muted")
+    table, overlay = cells(user), user.state.overlay
+    user.will_answer(tmp_path / "s.foldlens")
+    user.trigger("save")
+    user = launch()
+    user.matching = user.panels.matching
+    user.open(*[relative] * already_open)
+    user.open(tmp_path / "s.foldlens")
+    assert (len(user.state.documents), user.state.document.name) == (2, relative.name)
+    assert cells(user) == table and user.state.appearance.palette == "Muted"
+    assert user.state.overlay.ca == pytest.approx(overlay.ca) and not user.state.modified
+    user.click(user.matching.bar.close_button)
+    user.trigger("more")
+    assert user.state.overlay is None
+
+
+def test_a_comparison_within_a_file_follows_edits_to_either_chain(user, examples, tmp_path):
+    chain = foldlens.read(examples / "enzymes" / "1A5Z_A.pdb.gz").chain()
+    (tmp_path / "two.pdb").write_bytes(chain_bytes(A=chain, B=replace(chain, ca=chain.ca + 60)))
+    user.open(tmp_path / "two.pdb")
+    user.pick_from(user.actions.menus["compare_structure"], "Chain B")
+    user.state.show(user.state.document, "B")
+    user.type_into(user.panels.domains.chopping, "22-163,164-244,245-333")
+    assert [x.count for x in user.panels.matching.matches.comparison.targets.values()] == [3]
+
+
+def test_the_cartoon_outlasts_a_shorter_hit_after_an_interface(launch, examples):
+    user = launch(webgl=True)
+    user.open(examples / "4ZHL.cif.gz")
+    user.panels.lists.setCurrentWidget(user.panels.interfaces)
+    user.wait()
+    user.panels.interface_finding.show(0)
+    viewer, chain = user.panels.structure.viewer, user.state.work.chain
+    for length in (200, 60):
+        found = HitCoordinates(None, chain.take(range(length)))
+        user.panels.matching.finding.choose(Hit("h", "", 1, 1, 1, lambda _, x=found: x))
+        user.wait()
+        assert len(user.state.overlay.chain) == length and not len(user.state.selection)
+    assert user.panels.structure.viewer is viewer
 
 
 def test_two_chains_of_one_file_that_do_not_match(munc):

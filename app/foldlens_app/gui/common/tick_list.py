@@ -16,6 +16,7 @@ class TickList(QListWidget):
         super().__init__()
         self.setAccessibleName(name)
         self.setSelectionMode(self.SelectionMode.NoSelection)
+        self.setSpacing(2)
 
     @property
     def ticked(self) -> list[int]:

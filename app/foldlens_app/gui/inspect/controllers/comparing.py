@@ -13,7 +13,7 @@ from foldlens.analysis.pairing import DomainPair
 from foldlens.analysis.structure import analyse_structure
 from foldlens.base.progress import Progress
 from foldlens.domains.partition import Partition
-from foldlens.session import Decision
+from foldlens.session import Compared, Decision
 from foldlens.structure.reading import Structure, read_structure
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.common.widgets import action, ask_open_path, plain_caption
@@ -31,8 +31,9 @@ class _Side:
     works: tuple[ChainWork, ...]
 
     @classmethod
-    def of(cls, document: Document, work: ChainWork | None = None) -> _Side:
-        return cls(document.structure, (work,) if work else tuple(document.works.values()))
+    def of(cls, document: Document, key: str | None) -> _Side:
+        works = document.works.values() if key is None else [document.works[key]]
+        return cls(document.structure, tuple(works))
 
     @property
     def name(self) -> str:
@@ -59,12 +60,14 @@ class Comparing(QObject):
         self._state, self._matches, self._host = state, matches, host
         self._sides: tuple[_Side, _Side] | None = None
         self._compared: list[Decision | None] = []
+        """Both sides' decisions, as of the last run."""
         self.job = Job(self)
         self.job.failed.connect(state.warn)
         self.job.failed.connect(self._give_up)
         self.job.cancelled.connect(self._give_up)
         state.structure_changed.connect(self._leave)
         state.domains_changed.connect(self._follow_edits)
+        state.documents_changed.connect(self._follow_edits)
         matches.changed.connect(self._drop_if_closed)
 
     def list_targets(self, menu: QMenu) -> None:
@@ -90,10 +93,11 @@ class Comparing(QObject):
 
     def compare(self, document: Document, work: ChainWork | None = None) -> None:
         """With a whole file, or the chain on show with one chain."""
-        state = self._state
-        if state.document is not None:
-            self._sides = _Side.of(state.document, work and state.work), _Side.of(document, work)
-            self._run(None)
+        if (shown := self._state.work) is not None:
+            keys = (shown.chain.key, work.chain.key) if work else ()
+            self._state.compare(Compared(document.structure, keys))
+            self._sides = None
+            self._follow_edits()
 
     def browse(self) -> None:
         """The file opens beside the others, so that its domains can be corrected too."""
@@ -110,7 +114,7 @@ class Comparing(QObject):
 
     def superpose_on(self, pair: DomainPair) -> None:
         if (comparison := self._matches.comparison) is not None:
-            self._matches.show_comparison(comparison.on(pair), self._matches.target_name)
+            self._show(comparison.on(pair))
 
     def borrowed_splits(self) -> dict[ChainWork, Partition]:
         """The chains on show that the comparison gives the other structure's domains."""
@@ -128,51 +132,62 @@ class Comparing(QObject):
         }
         self._state.apply("Copy Domains", changes)
 
-    def _run(self, before: Comparison | None) -> None:
-        assert self._sides is not None
-        first, second = self._sides
-        ours, theirs = first.decisions(), second.decisions()
-        self._compared = ours
+    def _follow_edits(self) -> None:
+        document, comparison = self._state.document, self._matches.comparison
+        if document is None or (wanted := document.compared) is None:
+            if self._sides is not None:  # the other file was closed
+                self._leave()
+            return
+        other = next(each for each in self._state.documents if each.structure is wanted.target)
+        ours, theirs = wanted.keys or (None, None)
+        first, second = sides = _Side.of(document, ours), _Side.of(other, theirs)
+        before, after = first.decisions(), second.decisions()
+        if (sides, before + after) == (self._sides, self._compared):
+            if comparison is not None and not self.job.busy:  # the colours may have changed
+                self._show(comparison)
+            return
+        self._sides, self._compared = sides, before + after
 
         def work(report: Reporter) -> Comparison:
-            queries, targets = first.analyses(ours, report), second.analyses(theirs, report)
+            queries, targets = first.analyses(before, report), second.analyses(after, report)
             found = compare_structures(first.structure, queries, second.structure, targets, report)
-            return found.on(_heir(before, found)) if before else found
+            return found.on(_held_still(found, wanted, document))
 
-        self.job.start(work, lambda found: self._matches.show_comparison(found, second.name))
+        self.job.start(work, self._show)
 
-    def _follow_edits(self) -> None:
-        document = self._state.document
-        if not (self._sides and document and document.structure is self._sides[0].structure):
-            return
-        comparison, now = self._matches.comparison, self._sides[0].decisions()
-        if any(a is not b for a, b in zip(now, self._compared, strict=True)):
-            self._run(comparison)
-        elif comparison is not None and not self.job.busy:  # the colours may have changed
-            self._matches.show_comparison(comparison, self._matches.target_name)
+    def _show(self, comparison: Comparison) -> None:
+        document, domain = self._state.document, comparison.reference.query
+        assert document and document.compared and self._sides
+        on = document.works[domain.chain.key].sites.start + int(domain.rows[len(domain.rows) // 2])
+        whole = comparison.reference is comparison.whole and bool(comparison.pairs)
+        self._state.compare(replace(document.compared, on=on, whole=whole))
+        self._matches.show_comparison(comparison, self._sides[1].name)
 
     def _leave(self) -> None:
+        """The file keeps its comparison, which comes back with it."""
         self._sides = None
         self.job.cancel()
         self._matches.clear()
 
     def _give_up(self) -> None:
         """What is on show may be out of date."""
-        self._sides = None
-        if self._matches.comparison is not None:
-            self._matches.clear()
+        if self._sides is not None:
+            self._sides = None
+            self._state.compare(None)
+            if self._matches.comparison is not None:
+                self._matches.clear()
 
     def _drop_if_closed(self) -> None:
         if self._matches.comparison is None and self._sides is not None:
-            self._sides = None
+            self._give_up()
             self.job.cancel()
 
 
-def _heir(before: Comparison, after: Comparison) -> DomainPair:
-    """After an edit, the pair that has the middle of the domain that was superposed."""
-    if before.reference is before.whole:
-        return after.whole if before.pairs else after.reference
-    domain = before.reference.query
-    middle = domain.rows[len(domain.rows) // 2]
-    heirs = (x for x in after.pairs if x.query.chain is domain.chain and middle in x.query.rows)
-    return next(heirs, after.reference)
+def _held_still(found: Comparison, wanted: Compared, document: Document) -> DomainPair:
+    """After an edit, that is the pair that has the middle of the one before."""
+    if wanted.whole:
+        return found.whole
+    for pair in found.pairs:
+        if wanted.on in document.works[pair.query.chain.key].sites.start + pair.query.rows:
+            return pair
+    return found.reference

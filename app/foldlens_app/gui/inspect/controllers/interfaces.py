@@ -113,17 +113,21 @@ def _side_on(document: Document, sites: Indices, first: Indices) -> tuple[float,
 def _as_network(document: Document, domains: DomainMap, found: list[Interface]) -> DomainNetwork:
     found = sorted(found, key=lambda each: -each.contacts)
     ends = [[(side.chain.key, side.domain) for side in (each.a, each.b)] for each in found]
-    touched = {end for pair in ends for end in pair}
+    loose: dict[str, list[int]] = {}
+    for side in (side for each in found for side in (each.a, each.b) if side.domain == UNASSIGNED):
+        loose.setdefault(side.chain.key, []).extend(side.rows.tolist())
     nodes: list[Node] = []
     backbone: set[tuple[int, int]] = set()
     for work, partition in domains.partitions.items():
         key, start = work.chain.key, work.sites.start
-        in_order = partition.domain_of[partition.domain_of != UNASSIGNED] + len(nodes)
+        names = {at: domains.name(domains.offsets[work] + at) for at in range(partition.count)}
+        if key in loose or (not names and len(domains.partitions) > 1):
+            names[UNASSIGNED] = f"{key}:rest" if names else f"Chain {key}"
+        in_order = partition.domain_of.copy()
+        in_order[loose.get(key, [])] = partition.count  # the rest lies where it touches
+        in_order = in_order[in_order != UNASSIGNED] + len(nodes)
         in_order = in_order[np.diff(in_order, prepend=-1) != 0]
         backbone |= {(min(pair), max(pair)) for pair in pairwise(in_order.tolist())}
-        names = {at: domains.name(domains.offsets[work] + at) for at in range(partition.count)}
-        if (key, UNASSIGNED) in touched or (not names and len(domains.partitions) > 1):
-            names[UNASSIGNED] = f"{key}:rest" if names else f"Chain {key}"
         molecule = work.chain.molecule if len(domains.partitions) > 1 else ""
         nodes += [
             Node(work, at, name, molecule, domains.palettes[work][at], partition.rows(at) + start)

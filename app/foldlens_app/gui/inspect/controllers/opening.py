@@ -14,7 +14,7 @@ from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import Partition
 from foldlens.inputs.items import read_item
 from foldlens.inputs.listing import item_at
-from foldlens.session import ChainEdits, Decision, SavedStructure
+from foldlens.session import Appearance, ChainEdits, Decision, SavedStructure
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.fetch import coverage_note, fetch, is_identifier
 from foldlens.structure.prediction import PaeChoice
@@ -133,9 +133,9 @@ class Opening(QObject):
                         chains[chain.key] = ChainEdits(
                             Decision.by_hand(carried) if carried else None
                         )
-            return [
-                Document.restore(SavedStructure(built, built.chains[0].key, chains), saved=True)
-            ]
+            look = Appearance(palette=filed.appearance.palette)
+            stored = SavedStructure(built, built.chains[0].key, chains, look)
+            return [Document.restore(stored, saved=True)]
 
         self._queue(f"Building assembly {name}", build, None)
 
@@ -208,17 +208,11 @@ class Opening(QObject):
         self._next()
 
     def _take(self, request: _Reading, documents: list[Document]) -> None:
-        unmatched = list(self._state.documents)
+        if documents:
+            self._state.add_all(documents)
         for document in documents:
-            twin = next((each for each in unmatched if each.covers(document)), None)
-            if twin is None:
-                self._state.add(document)
-                for sentence in document.structure.refusals:
-                    self._state.warn(sentence)
-            else:
-                unmatched.remove(twin)
-            if document is documents[0]:
-                self._state.show(twin or document, document.shown_key)
+            for sentence in document.structure.refusals * (document in self._state.documents):
+                self._state.warn(sentence)
         if request.then is not None:
             request.then()
         self._next()

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -68,7 +69,9 @@ class Sessions(QObject):
         if path.suffix.lower() != session.SUFFIX:
             self._state.warn(f"A session’s name must end in {session.SUFFIX}.")
             return
-        entries = [document.snapshot() for document in documents]
+        entries = [
+            replace(each.snapshot(), is_shown=each is self._state.document) for each in documents
+        ]
 
         def write(report: Reporter) -> None:
             with self._writing:

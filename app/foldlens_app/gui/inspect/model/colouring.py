@@ -126,14 +126,16 @@ def colouring(state: Inspection) -> Colouring:
 
 
 def by_domain(domains: DomainMap) -> Colouring:
-    """Copies that share a colour share an entry in the key, as in `A,C:D1`."""
-    chains: dict[tuple[str, str, int], list[str]] = {}
+    """Copies that share a colour share an entry in the key, as in `A,C:D1`. A title is enough."""
+    chains: dict[tuple[str, str, int | None], list[str]] = {}
     for (work, domain), colour in zip(domains.members, domains.colours, strict=False):
-        entry = colour, domains.partitions[work].name(domain), domains.firsts[work]
+        partition = domains.partitions[work]
+        is_plain = partition.titles[domain] or len(domains.partitions) == 1
+        entry = colour, partition.name(domain), None if is_plain else domains.firsts[work]
         chains.setdefault(entry, []).append(work.chain.key)
     key = [
-        (colour, f"{_listed(keys)}:{name}" if len(domains.partitions) > 1 else name)
-        for (colour, name, _), keys in chains.items()
+        (colour, name if first is None else f"{_listed(keys)}:{name}")
+        for (colour, name, first), keys in chains.items()
     ]
     if (domains.domain_of == UNASSIGNED).any():
         key.append((UNASSIGNED_COLOUR, "no domain"))

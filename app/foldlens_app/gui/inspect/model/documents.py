@@ -22,7 +22,7 @@ from foldlens.base.arrays import Floats, Indices
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split, Splitter
 from foldlens.search.rigid import widest_view
-from foldlens.session import Appearance, ChainEdits, Decision, SavedStructure
+from foldlens.session import Appearance, ChainEdits, Compared, Decision, SavedStructure
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import CONFIDENT_PLDDT
 from foldlens.structure.gaps import Gap, find_gaps
@@ -149,11 +149,15 @@ class Document:
         sizeable = (each for each in chains if len(each) >= _SHORTEST_WORTH_SHOWING)
         self.shown_key = next(sizeable, chains[0]).key
         self.history, self.appearance = History(), Appearance()
+        self.compared: Compared | None = None
+        self.opens_first = False
+        """It was on show when its session was saved."""
 
     @classmethod
     def restore(cls, stored: SavedStructure, *, saved: bool) -> Document:
         document = cls(stored.structure)
         document.shown_key, document.appearance = stored.shown_chain, stored.appearance
+        document.compared, document.opens_first = stored.compared, stored.is_shown
         for key, edits in stored.chains.items():
             document.works[key].edits = edits
         if saved:
@@ -186,7 +190,9 @@ class Document:
             for key, work in self.works.items()
             if not edited_only or work.edits != ChainEdits()
         }
-        return SavedStructure(self.structure, self.shown_key, chains, self.appearance)
+        return SavedStructure(
+            self.structure, self.shown_key, chains, self.appearance, self.compared
+        )
 
     def mark_saved(self, chains: Mapping[str, ChainEdits]) -> None:
         for key, edits in chains.items():

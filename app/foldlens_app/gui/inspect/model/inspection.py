@@ -20,7 +20,8 @@ from foldlens.classify.models import BUILT_IN
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
-from foldlens.session import Appearance, ChainEdits, Decision, DomainLook
+from foldlens.session import Appearance, ChainEdits, Compared, Decision, DomainLook
+from foldlens.structure.reading import Structure
 from foldlens_app.gui.inspect.model.contacts import Contacts
 from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdicts
 from foldlens_app.gui.inspect.model.domain_map import DomainMap
@@ -187,8 +188,27 @@ class Inspection(QObject):
         self.documents.append(document)
         self._announce(self.documents_changed)
 
+    def add_all(self, documents: list[Document]) -> None:
+        """Show the first, or the one last on show. One that is open already only lends its look."""
+        unmatched, opened = list(self.documents), {}
+        for each in documents:
+            twin = opened[each] = next((old for old in unmatched if old.covers(each)), each)
+            if twin is each:
+                self.documents.append(each)
+                continue
+            unmatched.remove(twin)
+            if each.appearance != Appearance() or each.compared:
+                twin.appearance, twin.compared = each.appearance, each.compared
+                if twin is self.document:
+                    self.show(None)  # so that the views start afresh, the camera included
+        for each, twin in opened.items():
+            self._retarget(each.structure, twin.structure)
+        first = max(documents, key=lambda each: each.opens_first)
+        self._announce(self.documents_changed, *self._turn_to(opened[first], first.shown_key))
+
     def remove(self, document: Document) -> None:
         self.documents.remove(document)
+        self._retarget(document.structure, None)
         shown = (
             self.document if document is not self.document else next(reversed(self.documents), None)
         )
@@ -196,6 +216,7 @@ class Inspection(QObject):
 
     def adopt(self, document: Document, other: Document) -> None:
         """Show another reading of a file in its place."""
+        self._retarget(document.structure, other.structure)
         document.adopt(other)
         self._announce(self.documents_changed, *self._turn_to(document), self.edited)
 
@@ -334,6 +355,11 @@ class Inspection(QObject):
             *self._choose(int(work.partition.domain_of[row]), work), self.selection_changed
         )
 
+    def leave_interface(self) -> None:
+        network = self.contacts.domain_network
+        if network and network.link_of(self.selection) is not None:
+            self.select([])
+
     def point_at(self, *sites: int) -> None:
         if sites != self.hover:
             self.hover = sites
@@ -356,6 +382,11 @@ class Inspection(QObject):
         self.match, self.overlay, self.match_colouring = match, overlay, colouring
         self._announce(self.overlay_changed)
 
+    def compare(self, compared: Compared | None) -> None:
+        """Note what the shown file is compared with. Like its look, that is kept but is no edit."""
+        if self.document is not None:
+            self.document.compared = compared
+
     def restyle(self, **fields: Any) -> None:
         """Change the shown file's Appearance. A session keeps it, but it is no edit."""
         if self.document is not None:
@@ -374,6 +405,11 @@ class Inspection(QObject):
         sites, numbers = self.domain_map.sites(number), self.domain_map.domain_of
         others = {at: each for at, each in self.appearance.domains.items() if numbers[at] != number}
         self.restyle(domains=others | {int(sites[len(sites) // 2]): look})
+
+    def _retarget(self, old: Structure, new: Structure | None) -> None:
+        for each in self.documents:
+            if each.compared and each.compared.target is old:
+                each.compared = new and replace(each.compared, target=new)
 
     # Each of these changes the state, and gives the signals that are then due
 

@@ -150,6 +150,8 @@ class Matches(QObject):
         self, match: Match | None, overlay: Overlay | None, lit: Indices | None, colouring: str = ""
     ) -> None:
         """A focus that the user chose is left alone, unless the match needs its own."""
+        if match is not None and self._state.match is None:
+            self._state.leave_interface()
         self._state.show_match(match, overlay, colouring)
         if lit is not None or self._spotlit:
             self._state.spotlight(lit)

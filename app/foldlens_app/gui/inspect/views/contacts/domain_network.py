@@ -27,6 +27,7 @@ _MOST_TAGS = 60
 _MOST_SMOOTH = 300  # links
 _LONGEST_TAG, _LONGEST_CAPTION = 18, 40
 _PRINTED = QSize(520, 380)
+_KEY_HEIGHT = 28
 _DOUBTFUL = (Packing.UNSURE, Packing.OVERLAPPING)
 
 
@@ -47,13 +48,33 @@ class _Drawing(QGraphicsItem):
 class _Figure(Sheet):
     """The whole network, and larger the more nodes it has."""
 
-    def __init__(self, view: DomainNetworkView, nodes: int) -> None:
+    def __init__(self, view: DomainNetworkView, network: DomainNetwork | None) -> None:
         super().__init__()
-        self._view = view
+        self._view, self._network = view, network
+        nodes = len(network.nodes) if network else 0
         self.resize(_PRINTED * float(np.clip(np.sqrt(nodes / 10), 1, 3)))
 
     def draw(self, painter: QPainter) -> None:
-        self._view.draw(painter, self.size())
+        width, height, ink = self.width(), self.height(), theme.colours().muted
+        self._view.draw(painter, QSize(width, height - _KEY_HEIGHT // 2))
+        painter.setFont(resized(self.font(), 0.85))
+        left, y = 12, height - _KEY_HEIGHT // 2
+        for style, thickness, colour, text in self._key():
+            painter.setPen(QPen(QColor(colour), thickness, style))
+            painter.drawLine(left, y, left + 22, y)
+            room = painter.fontMetrics().horizontalAdvance(text) + 18
+            draw_text(painter, QRectF(left + 28, y - 10, room, 20), text, ink)
+            left += 28 + room
+
+    def _key(self) -> list[tuple[Qt.PenStyle, int, str, str]]:
+        network, colours, styles = self._network, theme.colours(), Qt.PenStyle
+        key = [(styles.SolidLine, 3, colours.muted, "interface, wider with more contacts")]
+        key += [(styles.DotLine, 1, colours.muted, "chain")] * bool(
+            network and len(network.backbone)
+        )
+        if network and any(each.packing in _DOUBTFUL for each in network.interfaces):
+            key.append((styles.DashLine, 2, colours.warning, "unsure"))
+        return key
 
 
 class DomainNetworkView(ResiduePlot):
@@ -79,7 +100,7 @@ class DomainNetworkView(ResiduePlot):
         self.view.setRange(QRectF(0, 0, 1, 1), padding=0)
 
     def for_print(self) -> Sheet:
-        return _Figure(self, len(self._shown.nodes) if self._shown else 0)
+        return _Figure(self, self._shown)
 
     def rows_at(self, point: QPointF) -> tuple[int, ...]:
         return ()

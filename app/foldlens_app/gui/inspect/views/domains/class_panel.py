@@ -137,7 +137,7 @@ class ClassPanel(QFrame):
         if state.work and state.domain != UNASSIGNED:
             subject = f"{state.settled.name(state.domain)} · {counted(len(rows), 'residue')}"
             if len(state.domain_map.partitions) > 1:
-                subject = f"{wording.chain_title(state.work.chain)} · {subject}"
+                subject = f"{subject} · {wording.chain_title(state.work.chain)}"
             words = Words("Classifying…", "")
         words, fix = words_for(state, rows) or words, self._models.fix
         if library:

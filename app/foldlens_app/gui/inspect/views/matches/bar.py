@@ -162,7 +162,8 @@ class MatchBar(QWidget):
 
 
 def _measures(fit: Superposition) -> str:
-    verdict = " (same fold)" * (fit.tm_score >= SAME_FOLD)
+    """A small domain often reaches 0.5 within a larger one by chance, so both lengths count."""
+    verdict = " (likely one fold)" * (min(fit.tm_score, fit.target_tm_score) >= SAME_FOLD)
     return (
         f"TM-score {fit.tm_score:.2f}{verdict} · RMSD {fit.rmsd:.1f} Å over {len(fit.pairs)} "
         f"residues · {shares(fit.coverage, fit.identity)}"

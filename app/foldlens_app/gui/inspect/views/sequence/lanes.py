@@ -201,8 +201,11 @@ class TrackPainter:
             colours = [bands.palette[index] for index in bands.index.tolist()]
         heights = np.maximum(shares, 0.04) * lane.height
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        bars = zip(self._scale.edges(rows), sizes * self._scale.step, heights, colours, strict=True)
-        for left, width, height, colour in bars:
+        lefts = self._scale.edges(rows)
+        widths = np.ceil(lefts + sizes * self._scale.step) - np.floor(lefts)  # leaves no hairline
+        for left, width, height, colour in zip(
+            np.floor(lefts), widths, heights, colours, strict=True
+        ):
             self._painter.fillRect(QRectF(left, lane.bottom - height, width, height), colour)
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 

@@ -158,6 +158,7 @@ class StructurePanel(QFrame):
     def _reset(self) -> None:
         self._state.restyle(camera=None)
         self._state.spotlight(None)
+        self._state.leave_interface()
         self._sent.pop("framing", None)
 
     def _redraw(self) -> None:
@@ -235,14 +236,10 @@ class StructurePanel(QFrame):
         undecided = sum(work.decision is None for work in document.works.values())
         alone = state.appearance.other_chains is Visibility.HIDDEN
         hidden = (alone and state.work, state.appearance.unassigned, state.overlay)
-        self._sent["framing"] = (aim, undecided, hidden)
+        self._sent["framing"] = framing = (aim, undecided, hidden)
         is_new, camera = is_new or before is None, list(state.appearance.camera or ())
-        if (
-            not is_new
-            and before
-            and before[0] == aim
-            and (camera or before == self._sent["framing"])
-        ):
+        is_placed = len(camera) > 4  # a turn alone still leaves the fitting to the viewer
+        if not is_new and before and before[0] == aim and (is_placed or before == framing):
             return None
         whole = focus is None and not alone
         return Frame(
