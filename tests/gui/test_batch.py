@@ -26,6 +26,7 @@ from foldlens_app.gui.batch.dialogs import ListDialog
 from foldlens_app.gui.batch.filter_bar import FilterForm
 from foldlens_app.gui.batch.results import Results, View
 from foldlens_app.gui.batch.workspace import BatchWorkspace
+from foldlens_app.gui.common.pictures import save_plot
 from processes import PATIENCE, Gate, write_helices
 
 LEFT = Qt.MouseButton.LeftButton
@@ -327,7 +328,7 @@ def test_text_stays_text_in_tooltips(results):
         assert "<b>" not in tip
 
 
-def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes):
+def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes, tmp_path):
     results = workspace.results
     workspace.add_paths(enzymes)
     finish(qtbot, workspace)
@@ -369,6 +370,19 @@ def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes):
     places = results.places.value.columns(table)
     click_plot(qtbot, results.map.plot, places["x"][3], places["y"][3])
     assert results.domains.item == 3
+
+    results.summary.show_rows(table, results.passing)
+    results.summary.refresh()
+    for panel in (results.map, results.summary):
+        save_plot(panel, tmp_path / "figure.svg")
+        drawing = (tmp_path / "figure.svg").read_text()
+        assert "…" not in drawing and " 2.40" in drawing
+
+    edit(workspace, enzymes[-1], "20-100,101-200")  # the other dots stay where they are
+    finish(qtbot, workspace)
+    after = results.places.value.columns(results.table)
+    assert results.table is not table and np.isfinite(after["x"]).all()
+    assert after["x"][:4].tolist() == places["x"][:4].tolist()
 
 
 def test_an_edit_updates_its_rows_and_is_saved(qtbot, workspace, enzymes, tmp_path, monkeypatch):

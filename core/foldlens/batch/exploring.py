@@ -45,12 +45,16 @@ def all_clusters(table: BatchTable, progress: Progress) -> ByEntry:
     return ByEntry(table.live_entries, {"family": clusters.numbers.astype(float)})
 
 
-def places_on_map(table: BatchTable, progress: Progress) -> ByEntry:
+def places_on_map(table: BatchTable, progress: Progress, before: ByEntry | None = None) -> ByEntry:
     embeddings = (
         Library.joined(()).entries.embeddings,
         *(x.entries.embeddings for x in table.shapes),
     )
-    x, y = map_positions(np.concatenate(embeddings)[table.live_entries], progress).T
+    every = np.concatenate(embeddings)
+    known = np.full((len(every), 2), np.nan)
+    if before is not None:
+        known[before.entries] = np.column_stack([before.values["x"], before.values["y"]])
+    x, y = map_positions(every[table.live_entries], progress, known[table.live_entries]).T
     return ByEntry(table.live_entries, {"x": x, "y": y})
 
 

@@ -14,17 +14,29 @@ LANDMARKS = 1500
 _ANCHORS = 4
 _SHARPNESS = 20  # of an anchor's weight, in its cosine
 _SPREAD = 0.04  # of the map's width, for each unit by which a domain differs from its anchors
+_FEW_NEW = 0.25
 _ROWS = 4096
 
 
-def map_positions(embeddings: Embeddings, progress: Progress = no_progress) -> Floats:
-    """[domains, 2]: a sample is laid out by t-SNE, and the rest are put beside their nearest."""
+def map_positions(
+    embeddings: Embeddings, progress: Progress = no_progress, before: Floats | None = None
+) -> Floats:
+    """[domains, 2]: a sample is laid out by t-SNE, and the rest are put beside their nearest.
+
+    `before` has earlier places, or NaN. They stay if few domains lack one, as after an edit.
+    """
     if len(embeddings) <= _ANCHORS:
         angles = np.linspace(0, 2 * np.pi, len(embeddings), endpoint=False)
         return np.column_stack([np.cos(angles), np.sin(angles)])
-    sample = content_order(embeddings)[:LANDMARKS]
-    landmarks = embeddings[sample]
-    places = run_abandonable(lambda: _t_sne(landmarks), lambda: progress(0, 0))
+    order = content_order(embeddings)
+    if before is not None and np.isnan(before).mean() < _FEW_NEW:
+        kept = order[np.isfinite(before[order, 0])]
+        landmarks, kept_places = embeddings[kept[:LANDMARKS]], before[kept]
+    else:
+        kept = order[:LANDMARKS]
+        landmarks = embeddings[kept]
+        kept_places = run_abandonable(lambda: _t_sne(landmarks), lambda: progress(0, 0))
+    places = kept_places[:LANDMARKS]
     flat = np.linalg.qr(np.random.default_rng(0).normal(size=(embeddings.shape[1], 2)))[0]
     flat *= _SPREAD * np.ptp(places) * np.sqrt(embeddings.shape[1]) / BYTE_SCALE / 2
     positions = np.empty((len(embeddings), 2))
@@ -41,7 +53,7 @@ def map_positions(embeddings: Embeddings, progress: Progress = no_progress) -> F
         weights /= weights.sum(axis=1, keepdims=True)
         bases = (places - landmarks @ flat)[anchors]
         positions[start : start + _ROWS] = np.einsum("ij,ijk->ik", weights, bases) + some @ flat
-    positions[sample] = places
+    positions[kept] = kept_places
     return positions
 
 

@@ -9,11 +9,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QToolTip, QWidget
 
-from foldlens.base.arrays import Indices, Mask
+from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.text import counted
 from foldlens.batch.table import BatchTable
 from foldlens.export.palette import DOMAIN_COLOURS, UNASSIGNED_COLOUR
 from foldlens_app.gui.batch.columns import NAME
+from foldlens_app.gui.batch.figures import MapSheet
 from foldlens_app.gui.batch.grouping import LEVELS, ClassLevel
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.pictures import ask_to_save_plot
@@ -30,6 +31,7 @@ from foldlens_app.gui.common.widgets import (
 _NAMED = 10  # groups in the legend
 _OTHER, _HIDDEN = len(DOMAIN_COLOURS), len(DOMAIN_COLOURS) + 1
 _CELLS = 130  # across: each gets one dot at most, so a proteome draws as quickly as a folder
+_PRINTED_CELLS = 230
 _REACH = 9  # pixels
 _WAIT = "This is worked out in the background."
 _HINT = "Click a dot for its row, and drag a box to list what is in it. Scroll to zoom."
@@ -64,6 +66,7 @@ class DomainMap(QWidget):
         self._table, self._passing = BatchTable(), np.empty(0, bool)
         self._points, self._shades = np.empty((0, 2)), np.empty(0, np.intp)
         self._framed: object = None
+        self._key: list[tuple[str, str]] = []
         self.canvas = _Canvas(lockAspect=True, enableMenu=False)
         self.plot = Plot(viewBox=self.canvas)
         self.plot.setAccessibleName("Map of domains")
@@ -81,7 +84,7 @@ class DomainMap(QWidget):
         self.colouring.setCurrentIndex(2)
         self.colouring.currentIndexChanged.connect(self.recoloured)
         whole = button("Fit", self._frame, "Show the whole map", "flat")
-        save = button("Save…", partial(ask_to_save_plot, self.plot, "map"), "As SVG or PNG", "flat")
+        save = button("Save…", partial(ask_to_save_plot, self, "map"), "As SVG or PNG", "flat")
         hint = self._hint = PlainLabel(_HINT, "muted", wrap=True)
         self.setLayout(column(row(self.colouring, STRETCH, whole, save), self.plot, hint, margin=8))
         self._soon = QTimer(self, singleShot=True, interval=60)
@@ -116,29 +119,39 @@ class DomainMap(QWidget):
         points = points[np.isfinite(points[:, 0])]
         self._ring.setData(*points.T, pen=pg.mkPen(theme.colours().selection, width=2))
 
+    def for_print(self) -> MapSheet:
+        """The whole map, whatever the zoom."""
+        dots = self._layers(np.flatnonzero(np.isfinite(self._points[:, 0])), _PRINTED_CELLS)
+        return MapSheet(dots[::-1], self._key)
+
     def _frame(self) -> None:
         if np.isfinite(self._points).any():
             low, high = np.nanmin(self._points, axis=0) - 1, np.nanmax(self._points, axis=0) + 1
             self.canvas.setRange(QRectF(QPointF(*low), QPointF(*high)), padding=0.03)
 
     def _draw(self) -> None:
-        view = self.canvas.viewRect()
-        rows = self._within(view)
-        rows = rows[np.argsort(self._shades[rows] == _HIDDEN, kind="stable")]
-        size = 7 if len(rows) < 500 else 5 if len(rows) < 5000 else 4
-        cells = (self._points[rows] - (view.left(), view.top())) * (_CELLS / view.width())
-        if len(rows) > 3000:
-            rows = rows[np.unique(cells.astype(np.intp) @ [1, _CELLS + 1], return_index=True)[1]]
-        colours = (*DOMAIN_COLOURS, UNASSIGNED_COLOUR, theme.colours().line)
-        for shade, (dots, colour) in enumerate(zip(self._dots, colours, strict=True)):
-            dots.setData(*self._points[rows[self._shades[rows] == shade]].T)
+        rows = self._within(self.canvas.viewRect())
+        for dots, (colour, places) in zip(self._dots, self._layers(rows, _CELLS), strict=True):
+            dots.setData(*places.T)
             dots.setBrush(colour)
-            dots.setSize(size)
+            dots.setSize(7 if len(rows) < 500 else 5 if len(rows) < 5000 else 4)
+
+    def _layers(self, rows: Indices, across: int) -> list[tuple[str, Floats]]:
+        """Each shade's colour and places. In a crowd, each cell of a grid gets one dot."""
+        if len(rows) > 3000:
+            rows = rows[np.argsort(self._shades[rows] == _HIDDEN, kind="stable")]
+            places = self._points[rows] - self._points[rows].min(axis=0)
+            cells = (places * across / (places.max() or 1)).astype(np.intp)
+            rows = rows[np.unique(cells @ [1, across + 1], return_index=True)[1]]
+        colours = (*DOMAIN_COLOURS, UNASSIGNED_COLOUR, theme.colours().line)
+        return [(x, self._points[rows[self._shades[rows] == at]]) for at, x in enumerate(colours)]
 
     def _write_legend(self, names: list[str]) -> None:
         metrics, cells = self.fontMetrics(), []
-        colours = [*DOMAIN_COLOURS[: len(names) - 1], UNASSIGNED_COLOUR]
-        for name, colour in zip(names, colours, strict=False):
+        self._key = [
+            *zip([*DOMAIN_COLOURS[: len(names) - 1], UNASSIGNED_COLOUR], names, strict=False)
+        ]
+        for colour, name in self._key:
             text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, self.width() // 2 - 40)
             cells.append(f"<td><font color='{colour}'>●</font> {html.escape(text)}&nbsp;</td>")
         lines = "".join(f"<tr>{''.join(cells[at : at + 2])}</tr>" for at in range(0, len(cells), 2))

@@ -13,6 +13,7 @@ from foldlens.export.palette import domain_colour
 from foldlens.search.rigid import widest_view
 from foldlens.search.superposition import superpose
 from foldlens.structure.chain import BONDED_CA_DISTANCE
+from foldlens.structure.formats import file_stem
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.drawing import swatch
 from foldlens_app.gui.common.jobs import Job, Reporter
@@ -39,7 +40,9 @@ def _lay(table: BatchTable, rows: list[int], report: Reporter) -> list[Laid]:
     fixed, laid = table.domain(int(table.entries[rows[0]])), list[Laid]()
     for row in rows:
         report.check()
-        caption = f"{table.cell(row, 'file').rpartition('/')[2]}  {table.cell(row, 'chopping')}"
+        caption = (
+            f"{file_stem(table.cell(row, 'file').rpartition('/')[2])} {table.cell(row, 'domain')}"
+        )
         if laid:
             moving = table.domain(int(table.entries[row]))
             fit = superpose(fixed.ca, moving.ca, fixed.sequence, moving.sequence)

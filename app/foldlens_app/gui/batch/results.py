@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from foldlens.base.arrays import Indices, Mask
+from foldlens.base.progress import Progress
 from foldlens.base.text import counted
 from foldlens.batch import exploring
 from foldlens.batch.table import BatchTable
@@ -75,7 +76,7 @@ class Results(QSplitter):
         self._level_before = 0
         self.new = Derived(self, "Clustering what is new", exploring.new_clusters)
         self.families = Derived(self, "Clustering", exploring.all_clusters)
-        self.places = Derived(self, "Drawing the map", exploring.places_on_map)
+        self.places = Derived(self, "Drawing the map", self._place)
         self.similar = Derived(self, "Finding similar domains", partial(exploring.similar_to, 0))
         self.derived = (self.new, self.families, self.places, self.similar)
         self.filters, self.novelties = FilterBar(), Novelties()
@@ -221,6 +222,9 @@ class Results(QSplitter):
             view.opened.connect(self._open)
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             view.customContextMenuRequested.connect(partial(self._offer, view))
+
+    def _place(self, table: BatchTable, progress: Progress) -> exploring.ByEntry:
+        return exploring.places_on_map(table, progress, self.places.value)
 
     def _settle(self) -> None:
         self._settling.stop()

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from foldlens.base.arrays import Mask
 from foldlens.batch.table import BatchTable
 from foldlens_app.gui.batch.columns import OWN_MODEL
+from foldlens_app.gui.batch.figures import BarSheet
 from foldlens_app.gui.batch.grouping import (
     LEVELS,
     MOST_DOMAINS,
@@ -122,12 +123,12 @@ class Summary(QWidget):
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self.refresh)
         layout = column(margin=8, spacing=12)
-        for title, plot, name, share in (
-            (PlainLabel("Domains per chain", "heading"), self.domains, "domain-counts", 1),
-            (self.level, self.classes, "classes", 2),
+        for title, plot, saved, name, share in (
+            (PlainLabel("Domains per chain", "heading"), self.domains, self.domains, "counts", 1),
+            (self.level, self.classes, self, "classes", 2),
         ):
             save = button(
-                "Save…", partial(ask_to_save_plot, plot, name), "Save as SVG or PNG", "flat"
+                "Save…", partial(ask_to_save_plot, saved, name), "Save as SVG or PNG", "flat"
             )
             layout.addLayout(column(row(title, STRETCH, save), plot), share)
         self.setLayout(layout)
@@ -151,6 +152,13 @@ class Summary(QWidget):
         self._groups = list(shown)
         labels = [level.describe(table, group) for group in shown]
         self.classes.show_rows(labels, list(shown.values()))
+
+    def for_print(self) -> BarSheet:
+        """The classes."""
+        level, colours = self._level(), theme.colours()
+        names = (level.describe(self._table, group) for group in self._groups)
+        hues = (colours.accent if group else colours.muted for group in self._groups)
+        return BarSheet(level.title, [*zip(names, self.classes.counts, hues, strict=True)])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
