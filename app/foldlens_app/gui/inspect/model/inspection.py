@@ -409,7 +409,7 @@ class Inspection(QObject):
     def _retarget(self, old: Structure, new: Structure | None) -> None:
         for each in self.documents:
             if each.compared and each.compared.target is old:
-                each.compared = new and replace(each.compared, target=new)
+                each.compared = replace(each.compared, target=new) if new else None
 
     # Each of these changes the state, and gives the signals that are then due
 
