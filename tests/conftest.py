@@ -1,5 +1,7 @@
 """Fixtures for every test."""
 
+import fcntl
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -44,8 +46,14 @@ def corpus(shared, tmp_path_factory, pytestconfig):
     """The unpacked corpus: the folder given with --corpus, or else a fresh copy."""
     if given := pytestconfig.getoption("corpus"):
         return Path(given)
-    folder = tmp_path_factory.mktemp("corpus")
-    subprocess.run([sys.executable, shared / "corpus" / "unpack.py", folder], check=True)
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "corpus"
+    with folder.with_suffix(".lock").open("w") as lock:  # one worker unpacks it for all
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            draft = folder.with_suffix(".part")
+            subprocess.run([sys.executable, shared / "corpus" / "unpack.py", draft], check=True)
+            draft.rename(folder)
     return folder
 
 
