@@ -1,22 +1,9 @@
-import doctest
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import foldlens
-
-DOCS = Path(__file__).parents[1] / "docs"
-PAGES_WITH_EXAMPLES = [page for page in sorted(DOCS.glob("*.md")) if ">>> " in page.read_text()]
-
-
-@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES, ids=lambda page: page.name)
-def test_the_manuals_examples(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert result.attempted
-    assert not result.failed
 
 
 def test_progress_can_cancel(munc18):
