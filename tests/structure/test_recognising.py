@@ -15,6 +15,7 @@ ATOMS = pdb_bytes(peptide())
     ("name", "content", "expected"),
     [
         *((name, b"", True) for name in ("a.pdb1.gz", "a.CIF.zst", "a.gro", "a.fcz", "a.mmtf")),
+        ("a.cif.lz4", b"\x04\x22\x4d\x18", True),
         ("d1abca_", ATOMS, True),
         ("model.txt", ATOMS, True),
         ("model.bz2", bz2.compress(ATOMS), True),

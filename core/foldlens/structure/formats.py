@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from foldlens.base.files import PACKED_ENDINGS, UNPACKING_ERRORS, open_unpacked, unpacking
 
-Peek = Callable[[int], bytes]
+type Peek = Callable[[int], bytes]
 """Gives up to that many of a file's first bytes."""
 
 FOLDCOMP_MAGIC = b"FCMP"
@@ -16,7 +16,9 @@ FOLDCOMP_MAGIC = b"FCMP"
 _PACKED = f"(?:{'|'.join(map(re.escape, PACKED_ENDINGS))})?$"
 _READ = "pdb|ent|cif|mmcif|bcif|gro|pqr|fcz"
 _EXTENSIONS = re.compile(rf"(?:\.(?:{_READ}))?{_PACKED}", re.IGNORECASE)
-_STRUCTURE_NAME = re.compile(rf"\.(?:pdb\d+|{_READ}|mmtf)(?:\.txt|\.z)?{_PACKED}", re.IGNORECASE)
+_STRUCTURE_NAME = re.compile(
+    rf"\.(?:pdb\d+|{_READ}|mmtf)(?:\.(?:txt|z|lzma|lz4|7z))?{_PACKED}", re.IGNORECASE
+)
 # These may quote atoms, as a log or a page with a viewer does.
 _OTHER_NAME = re.compile(
     rf"\.(?:json|np[yz]|pkl|[ct]sv|md|rst|log|html?|py|ipynb|sh|pml|cxc|a3m|fasta|png|svg|pdf"
