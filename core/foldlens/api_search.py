@@ -22,7 +22,7 @@ from foldlens.search.clustering import DEFAULT_THRESHOLD, check_threshold, clust
 from foldlens.search.hits import DEFAULT_TOP, SearchHit, find_hits
 from foldlens.search.library import DomainRecord
 
-Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+type Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 
 @dataclass(frozen=True, eq=False)

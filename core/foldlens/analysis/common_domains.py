@@ -20,7 +20,7 @@ _SAME_PROTEIN = 0.9  # sequence identity
 _SAME_SPLIT = 0.85  # the share of residues on which two splits agree
 _SMALLEST_DOMAIN = 30  # residues
 
-Splits = dict[Chain, Partition]
+type Splits = dict[Chain, Partition]
 """The functions here change these in place, and give the chains whose domains were taken."""
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
-Texts = NDArray[np.bytes_]
+type Floats = NDArray[np.floating]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Texts = NDArray[np.bytes_]
 
 
 def sigmoid(logits: Floats) -> Floats:

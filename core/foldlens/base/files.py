@@ -22,7 +22,7 @@ UNPACKING_ERRORS: tuple[type[Exception], ...] = (
 )
 _CHUNK_BYTES = 16_000_000
 
-Stamp = tuple[int, int, int]
+type Stamp = tuple[int, int, int]
 
 
 def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:

@@ -8,7 +8,7 @@ from foldlens.errors import Cancelled
 
 __all__ = ["Cancelled", "Progress", "TimeLeft", "no_progress", "stage"]
 
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Called with (done, total). It cancels the work by raising Cancelled."""
 
 _SETTLING_SECONDS, _TIMING_SECONDS = 3, 2

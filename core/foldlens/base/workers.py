@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol
 
-Notify = Callable[[str], None]
+type Notify = Callable[[str], None]
 """Hears a sentence about what is no task's fault, such as a dead worker."""
 
 

@@ -18,7 +18,7 @@ from foldlens.inputs.items import Item, Preloaded, Preloader
 
 _FEW_ITEMS = 8  # these are done before workers could have started
 
-_Task = tuple[Item, Preloaded]
+type _Task = tuple[Item, Preloaded]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from foldlens.search.library import (
 )
 from foldlens.structure.reading import Structure
 
-Runner = Callable[[list[Item], Settings], Iterable[tuple[Item, ItemResult]]]
+type Runner = Callable[[list[Item], Settings], Iterable[tuple[Item, ItemResult]]]
 """Runs the engine as its caller likes: with a progress bar, a journal, a cluster."""
 
 _DOMAINS_IN_MEMORY = 20_000

@@ -12,7 +12,7 @@ from foldlens.classify.schemes import SCHEMES
 from foldlens.search.library import Library
 from foldlens.structure.chain import Chain
 
-Cells = dict[str, Any]
+type Cells = dict[str, Any]
 """A row: a domain, a chain with no domain, or a problem. What does not apply to it is left out."""
 
 SCHEME_CALLS = tuple(scheme.key for scheme in SCHEMES)
@@ -34,7 +34,7 @@ NUMBERS = (
     *("place", "first", "residues", "plddt", "packing", "probability", "score", "entry"),
     *(f"{call}_probability" for call in CALLS),
 )
-ClassNames = dict[str, list[str]]
+type ClassNames = dict[str, list[str]]
 """The familiar and the official name of CATH's and SCOPe's classes, by code."""
 
 

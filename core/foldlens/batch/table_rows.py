@@ -34,7 +34,8 @@ class RowsJob:
     recipe: str
 
     def __call__(self, item: Item, structure: Structure, analyses: Sequence[ChainAnalysis]) -> Any:
-        rows, names, shapes = [], ClassNames(), list[tuple[DomainRecord, Chain]]()
+        names: ClassNames = {}
+        rows, shapes = [], list[tuple[DomainRecord, Chain]]()
         origin = provenance(item, self.recipe)
         for analysis in analyses:
             chain, shared = analysis.chain, _chain_cells(structure, analysis)

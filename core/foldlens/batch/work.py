@@ -15,7 +15,7 @@ from foldlens.inputs.items import Item, Preloaded, read_item
 from foldlens.structure.fetch import coverage_note
 from foldlens.structure.reading import Structure
 
-Job = Callable[[Item, Structure, Sequence[ChainAnalysis]], Any]
+type Job = Callable[[Item, Structure, Sequence[ChainAnalysis]], Any]
 """Further work on an analysed item, in its worker. A FoldlensError becomes the item's problem.
 
 It gives what JSON can hold, or NumPy arrays within that. Its repr must stand for all that its

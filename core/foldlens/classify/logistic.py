@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from foldlens.base.arrays import Floats, Indices, Mask
 from foldlens.base.progress import Progress, no_progress
 
-Real = NDArray[np.floating[Any]]
+type Real = NDArray[np.floating[Any]]
 
 _ROUGH, _FINE = 3e-2, 1e-6
 """How far from the optimum a fit may stop, roughly in standard errors of its weights."""

@@ -9,7 +9,7 @@ import numpy as np
 from foldlens.base.arrays import Floats
 from foldlens.base.svm import duels
 
-Arrays = Mapping[str, Floats]
+type Arrays = Mapping[str, Floats]
 
 _ROWS_AT_ONCE = 500
 

@@ -31,9 +31,9 @@ _LABEL = re.compile(r"[A-Za-z0-9]+$")
 _ION_ELEMENTS = {"SOD": "Na", "POT": "K", "CLA": "Cl", "CAL": "Ca", "CES": "Cs", "LIT": "Li"}
 
 
-_Residues = dict[tuple[int, int, str, str], list[int]]
+type _Residues = dict[tuple[int, int, str, str], list[int]]
 """The places of each residue's atoms, under its row (or else its order), number, code and name."""
-_Parts = dict[tuple[int, str, int], _Residues]
+type _Parts = dict[tuple[int, str, int], _Residues]
 """A model's residues, under their protein (or NOT_PROTEIN), chain name and first place."""
 
 

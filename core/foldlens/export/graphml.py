@@ -18,7 +18,7 @@ from foldlens.export.palette import analysis_colours
 from foldlens.network.contacts import TOUCHING, Contact, complex_network
 from foldlens.structure.reading import Structure
 
-Columns = Mapping[str, Sequence[object]]
+type Columns = Mapping[str, Sequence[object]]
 """Each attribute's values, in which None stands for no value."""
 
 _TYPES = {

@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import batched
 
 import platformdirs
 
@@ -26,8 +27,7 @@ def recall(keys: Sequence[bytes]) -> dict[bytes, bytes]:
     """The results that are known."""
     known: dict[bytes, bytes] = {}
     with suppress(sqlite3.Error, OSError), _database() as database:
-        for first in range(0, len(keys), _KEYS_PER_QUERY):
-            some = keys[first : first + _KEYS_PER_QUERY]
+        for some in batched(keys, _KEYS_PER_QUERY, strict=False):
             marks = ",".join("?" * len(some))
             known.update(database.execute(f"SELECT * FROM results WHERE key IN ({marks})", some))
     return known

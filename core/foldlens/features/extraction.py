@@ -17,7 +17,7 @@ from foldlens.features.parallel import FILES_PER_PROCESS, Results, run_and_remem
 from foldlens.features.registry import Feature, Part
 from foldlens.features.samples import Sample, cut_out, in_reading_order, open_file
 
-_Wanted = dict[Sample, dict[bytes, Part]]
+type _Wanted = dict[Sample, dict[bytes, Part]]
 _VALUES, _REFUSAL = b"V", b"R"
 _warmed_up: set[Part] = set()
 

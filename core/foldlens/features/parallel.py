@@ -10,7 +10,7 @@ from foldlens.base.workers import InProcess, Processes, run_tasks
 from foldlens.errors import FoldlensError
 from foldlens.features.cache import remember
 
-Results = Mapping[bytes, bytes]
+type Results = Mapping[bytes, bytes]
 
 FILES_PER_PROCESS = 100
 """Fewer files are done sooner than a process starts."""

@@ -64,7 +64,7 @@ class Sample:
         return self.file_digest, self.model, self.chain, self.chopping
 
 
-Found = list[Sample | FoldlensError]
+type Found = list[Sample | FoldlensError]
 """For each chain that an excerpt names, its sample or what is wrong with it."""
 
 

@@ -21,7 +21,7 @@ from foldlens.structure.pae import read_json
 from foldlens.structure.prediction import PaeChoice, choose_pae
 from foldlens.structure.reading import Structure, parse_structure, read_structure
 
-Preloaded = Mapping[Member, bytes]
+type Preloaded = Mapping[Member, bytes]
 
 
 @dataclass(frozen=True, slots=True)

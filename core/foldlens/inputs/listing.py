@@ -30,7 +30,7 @@ from foldlens.structure.formats import file_stem, is_structure_file, looks_like_
 
 _ALPHAFOLD_CIF = re.compile(r"((?:^|/)AF-[^/]+-model_v\d+)\.cif(\.\w+)?$")
 
-Wanted = Callable[[str], bool]
+type Wanted = Callable[[str], bool]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from foldlens.errors import FoldlensError
 from foldlens.network.compiled import adjacency, compiled
 from foldlens.network.contacts import Network
 
-Edges = tuple[tuple[int, int], ...]
+type Edges = tuple[tuple[int, int], ...]
 
 MAX_WORK = 1e11
 """The sum over nodes of degree ** (graphlet size − 1). At this limit a count takes a minute."""

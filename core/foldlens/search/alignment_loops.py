@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from foldlens.base.arrays import Floats, Indices
 from foldlens.network.compiled import compiled
 
-_Scores = NDArray[np.int32]
+type _Scores = NDArray[np.int32]
 
 UNPAIRED = -1
 _UNITS = 16384  # a perfect pair's score: a running maximum of integers is the faster

@@ -122,7 +122,7 @@ class Library:
         return self.arrays[name][edges[start] : edges[stop]]
 
 
-_Run = tuple[Library, int, int]
+type _Run = tuple[Library, int, int]
 
 
 def can_encode(residues: int) -> bool:

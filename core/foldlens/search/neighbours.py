@@ -13,7 +13,7 @@ from foldlens.base.arrays import Indices
 from foldlens.base.progress import Progress, no_progress
 from foldlens.search.likeness import cosines
 
-Embeddings = NDArray[np.int8]
+type Embeddings = NDArray[np.int8]
 
 _LEADER_BLOCK, _NEIGHBOUR_BLOCK = 1024, 16_384
 _CUTS = 4

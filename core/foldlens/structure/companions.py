@@ -9,7 +9,7 @@ from foldlens.base.files import PACKED_ENDINGS, unpack
 from foldlens.errors import FoldlensError
 from foldlens.structure.formats import file_stem
 
-Beside = Callable[[str], bytes | None]
+type Beside = Callable[[str], bytes | None]
 """Gives the content of the file of that name in a model's folder, or None if there is none."""
 
 

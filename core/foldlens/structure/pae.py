@@ -20,7 +20,7 @@ from foldlens.structure.readers.cif_tables import CifTables
 from foldlens.structure.records import AtomRecords, Source
 from foldlens.structure.residues import residue_runs
 
-Matrix = NDArray[np.float32]
+type Matrix = NDArray[np.float32]
 
 _PAIRWISE = "_ma_qa_metric_local_pairwise."
 _LABEL = ("label_asym_id", "label_seq_id")

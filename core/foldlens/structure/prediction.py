@@ -16,7 +16,7 @@ from foldlens.structure.confidence import BColumn, guess_b_column, on_plddt_scal
 from foldlens.structure.pae import Matrix, has_pairwise_table, read_array, read_pae, token_rows
 from foldlens.structure.records import Source
 
-PaeChoice = str | Path | bool
+type PaeChoice = str | Path | bool
 """A PAE file, True for the one that belongs to the model, or False for none."""
 
 

@@ -41,7 +41,7 @@ _SCRAMBLED = (
     "numbers repeat, so it cannot be put back in order; use the file that it was made from"
 )
 
-Label = tuple[int, str]
+type Label = tuple[int, str]
 
 
 def residue_runs(records: AtomRecords, model: int) -> tuple[Indices, Indices]:

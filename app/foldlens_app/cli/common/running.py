@@ -30,7 +30,7 @@ from foldlens_app.cli.common.options import chosen_reading
 from foldlens_app.cli.common.output import check_table_name, encoded
 from foldlens_app.cli.common.streams import say
 
-Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
+type Formatter = Callable[[Iterable[ItemResult]], Iterable[str]]
 
 
 def gather_items(args: argparse.Namespace) -> list[Item]:

@@ -20,7 +20,7 @@ from foldlens.export.palette import (
 from foldlens.structure.gaps import find_gaps
 from foldlens.structure.reading import Structure
 
-Results = Sequence[tuple[Structure, Sequence[ChainAnalysis]]]
+type Results = Sequence[tuple[Structure, Sequence[ChainAnalysis]]]
 
 _HEADING = 13
 _MOST_SCALE = 4.0  # px a residue

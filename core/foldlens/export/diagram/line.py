@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import batched, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -228,8 +228,7 @@ class Line:
             entries.append((group, wrapped(text, NUMBER, WIDTH / 2 - 20)))
         widest = max((text_width(x, NUMBER) for _, lines in entries for x in lines), default=0)
         columns = int(WIDTH // (widest + 20))
-        for start in range(0, len(entries), columns):
-            row = entries[start : start + columns]
+        for row in batched(entries, columns, strict=False):
             for column, (group, lines) in enumerate(row):
                 x = MARGIN + column * WIDTH / columns
                 for at, box in enumerate(group):

@@ -22,7 +22,7 @@ _LOOP = re.compile(rb"\nloop_\s+((?:_\S+\s+)+)")
 _NEXT_ITEM = re.compile(rb"\n[ \t]*+(?:_|loop_|data_|save_|stop_)", re.IGNORECASE)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype="<u8")
 
-_Cut = tuple[dict[str, Texts], int]
+type _Cut = tuple[dict[str, Texts], int]
 """The columns of a chunk's whole rows, and how many bytes those take up."""
 
 

@@ -30,7 +30,7 @@ _FIRST_ATOM = re.compile(rb"[\r\n](?:ATOM|HETA)")
 _CHARGE_AND_RADIUS = re.compile(rb"[^.]*(?:\.[^.]*){3} -?\d\.\d{3,} +\d\.\d{3,} ")
 _PUSHED_LABEL = re.compile(rb" *(\S{1,5}) +(.*\d)([A-Za-z]?) {3,}")
 
-Grid = NDArray[np.uint8]
+type Grid = NDArray[np.uint8]
 
 
 def read_pdb(text: bytes, progress: Progress = no_progress) -> Source:
@@ -93,7 +93,8 @@ def _lines(chunk: bytes) -> Grid:
     grid = windows[starts].view(np.uint8).reshape(-1, _WIDTH)
     grid &= _FIRST_COLUMNS.take(ends - starts, axis=0, mode="clip")
     # Against a row, NumPy is five times as quick as against one value.
-    return np.maximum(grid, np.full(_WIDTH, _BLANK, np.uint8), out=grid)
+    np.maximum(grid, np.full(_WIDTH, _BLANK, np.uint8), out=grid)
+    return np.asarray(grid)
 
 
 def _shifts(atoms: Grid) -> tuple[NDArray[np.uint8], bool]:

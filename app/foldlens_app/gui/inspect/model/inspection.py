@@ -241,11 +241,6 @@ class Inspection(QObject):
         if work := work or self.work:
             self.apply(name, {work: replace(work.edits, decision=decision)})
 
-    def amend(self, name: str, **fields: Any) -> None:
-        """Change the shown chain's `reference` or `constructs`."""
-        if self.work is not None:
-            self.apply(name, {self.work: replace(self.work.edits, **fields)})
-
     def edit(self, name: str, change: Callable[[Partition], Partition]) -> None:
         """Correct the shown chain. A name or a colour also goes to copies that are split alike."""
         document, work, before = self.document, self.work, self.settled
