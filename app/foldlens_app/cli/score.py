@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 from foldlens.base.tables import format_table
-from foldlens.domains.references import ChoppingTable, Comparison, Scored
+from foldlens.domains.references import ChoppingTable, Scorecard, Scored
 from foldlens.domains.scoring import MEASURES, Score, summarise
 from foldlens.errors import FoldlensError
 from foldlens.inputs.overwriting import check_output
@@ -43,25 +43,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.output:
         check_output(args.output, (args.predicted, args.reference), args.overwrite)
-    comparison = Comparison(
+    scorecard = Scorecard(
         ChoppingTable(args.predicted, args.column, "file"),
         ChoppingTable(args.reference, "chopping", "file", *["split"] * bool(args.split)),
         args.split,
     )
-    for problem in comparison.problems:
+    for problem in scorecard.problems:
         say(problem)
-    if not comparison.scored:
+    if not scorecard.scored:
         raise FoldlensError(f"No chain of {args.predicted} could be scored by {args.reference}.")
     say(
-        f"Scored {len(comparison.scored)} chains. Left out: {comparison.unanswered} only in the "
-        f"reference, {comparison.unasked} only in the predictions."
+        f"Scored {len(scorecard.scored)} chains. Left out: {scorecard.unanswered} only in the "
+        f"reference, {scorecard.unasked} only in the predictions."
     )
     if args.per_chain:
-        text = format_table(_PER_CHAIN, map(_chain_row, comparison.scored))
+        text = format_table(_PER_CHAIN, map(_chain_row, scorecard.scored))
     else:
-        text = format_table(_SUMMARY, _summary_rows([each.score for each in comparison.scored]))
+        text = format_table(_SUMMARY, _summary_rows([each.score for each in scorecard.scored]))
     write_output(args.output, text)
-    return 1 if comparison.problems else 0
+    return 1 if scorecard.problems else 0
 
 
 def _chain_row(scored: Scored) -> tuple[object, ...]:

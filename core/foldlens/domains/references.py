@@ -108,8 +108,8 @@ class Scored(NamedTuple):
     score: Score
 
 
-class Comparison:
-    """The reference's structures are read, for their numbering."""
+class Scorecard:
+    """Each predicted chain against its reference, whose structure is read for its numbering."""
 
     def __init__(
         self, predicted: ChoppingTable, reference: ChoppingTable, split: str | None
