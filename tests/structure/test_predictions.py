@@ -95,6 +95,12 @@ def test_with_no_header_the_trend_with_burial_decides(munc18):
         ),
         ("a_sample_0.pdb", "a_full_data_sample_0.json", lambda m: {"token_pair_pae": m}),
         ("a_seed_7_sample_0.pdb", "a_full_data_sample_0.json", lambda m: {"token_pair_pae": m}),
+        ("pred.rank_2.pdb", "scores.rank_2.json", lambda m: {"pae": [m]}),
+        (
+            "a.pdb",
+            "a_pae.json",
+            lambda m: [{"residue1": sorted([*range(1, 8)] * 7), "distance": np.ravel(m).tolist()}],
+        ),
         ("a.pdb", "a.json.gz", lambda m: [{"predicted_aligned_error": m}]),
     ],
 )

@@ -39,6 +39,7 @@ CONVENTIONS = (
     Convention("Protenix", r"(.*)_seed_\d+_sample_(\d+)", "{0}_full_data_sample_{1}.json"),
     Convention("Chai-1", r"(.*)pred(\.(?:rank|model_idx)_\d+)", "{0}pae{1}.npy"),
     Convention("Chai-1", r"(.*)pred(\.(?:rank|model_idx)_\d+)", "{0}pae{1}.npz"),
+    Convention("Chai-1", r"(.*)pred(\.(?:rank|model_idx)_\d+)", "{0}scores{1}.json"),
     Convention("Boltz", r"(.*)", "pae_{0}.npz"),
     Convention("AlphaLink2", r"(.*)", "pae_{0}.json"),
     Convention("Any", r"(.*)", "{0}_pae.json"),

@@ -116,7 +116,7 @@ def _pairwise_member(data: bytes, name: str) -> bytes | None:
 
 def read_json(data: bytes, name: str) -> Matrix | None:
     """The PAE of a predictor's tokens, or None if this is some other JSON."""
-    if b'pae"' not in data and b'predicted_aligned_error"' not in data:
+    if not any(key in data for key in (b'pae"', b'predicted_aligned_error"', b'"residue1"')):
         return None
     try:
         content = json.loads(data)
