@@ -136,7 +136,10 @@ def measure(path, started):
 
 
 def time_edits(state, classified, until, rest):
-    """Each moves a boundary a residue further, so that no answer comes from the cache."""
+    """Each moves a boundary a residue further, so that no answer comes from the cache.
+
+    It is one between two domains if there is such, so that both are classified again.
+    """
     from foldlens.domains import edits
     from foldlens.session import Decision
     from foldlens_app.gui.common import jobs
@@ -147,7 +150,9 @@ def time_edits(state, classified, until, rest):
     if not partition.count:
         partition = edits.assign(partition, range(len(partition)), 0)
     places = edits.boundaries(partition)
-    boundary = int(places[len(places) // 2])
+    sides = [-1, *partition.domain_of, -1]
+    shared = [each for each in places if min(sides[each : each + 2]) >= 0] or places
+    boundary = int(shared[len(shared) // 2])
     for shift in range(1, EDITS + 1):
         rest(1)
         began, spent = time.time(), time.thread_time() + sum(in_jobs)
