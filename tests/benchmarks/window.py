@@ -8,6 +8,7 @@ ready      from starting Python to the views and models being loaded behind it
 open       from asking for the file to every domain of every chain classified, and drawn in 3D
 edit       from moving a boundary to new probabilities for every domain (the median of several)
 edit_cpu   the processor time of the window's thread and its jobs in that while
+verdict_cpu  the same until the library has also tried other cuts, and SCOPe's units
 stall      the longest that the event loop was held up, from opening to the last edit and view
 stall_cpu  the most processor time that the window's own thread spent in one such hold-up
 """
@@ -19,6 +20,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -31,6 +33,7 @@ COLUMNS = (
     "open",
     "edit",
     "edit_cpu",
+    "verdict_cpu",
     "stall",
     "stall_cpu",
 )
@@ -112,7 +115,7 @@ def measure(path, started):
     seconds["open"] = time.time() - began
     assert not inspect.notices.sentences, inspect.notices.sentences
     edits = zip(*time_edits(state, classified, until, rest), strict=True)
-    seconds["edit"], seconds["edit_cpu"] = map(statistics.median, edits)
+    seconds["edit"], seconds["edit_cpu"], seconds["verdict_cpu"] = map(statistics.median, edits)
 
     for step in (
         panels.domains.more.click,
@@ -144,8 +147,27 @@ def time_edits(state, classified, until, rest):
     from foldlens.session import Decision
     from foldlens_app.gui.common import jobs
 
-    in_jobs, run = [], jobs._Worker.run
-    jobs._Worker.run = lambda worker: (run(worker), in_jobs.append(time.thread_time()))
+    ended, clocks, marks, run = [], set(), [], jobs._Worker.run
+
+    def timed(worker):
+        clocks.add(clock := time.pthread_getcpuclockid(threading.get_ident()))
+        run(worker)
+        with lock:
+            clocks.remove(clock)
+            ended.append(time.thread_time())
+
+    def now():
+        with lock:
+            running = sum(map(time.clock_gettime, list(clocks)))
+            return time.time(), time.thread_time() + sum(ended) + running
+
+    def mark():
+        domains = map(state.partition.rows, range(state.partition.count))
+        if all(state.answer(rows) for rows in domains):
+            marks.append(now())
+
+    jobs._Worker.run, lock = timed, threading.Lock()
+    state.verdicts_changed.connect(mark)  # after the views, which connected first
     partition = state.partition
     if not partition.count:
         partition = edits.assign(partition, range(len(partition)), 0)
@@ -155,11 +177,12 @@ def time_edits(state, classified, until, rest):
     boundary = int(shared[len(shared) // 2])
     for shift in range(1, EDITS + 1):
         rest(1)
-        began, spent = time.time(), time.thread_time() + sum(in_jobs)
+        marks.clear()
+        began, spent = now()
         moved = edits.move_boundary(partition, boundary, boundary - shift)
         state.decide("Move Boundary", Decision.by_hand(moved))
         until(classified)
-        yield time.time() - began, time.thread_time() + sum(in_jobs) - spent
+        yield marks[0][0] - began, marks[0][1] - spent, marks[-1][1] - spent
 
 
 def main():

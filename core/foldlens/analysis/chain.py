@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from foldlens.analysis.answers import answers_for
+from foldlens.base.arrays import Indices
 from foldlens.base.progress import Progress, no_progress
 from foldlens.classify.answer import Answer, Classifier, Status
 from foldlens.classify.schemes import SCHEMES, scheme_named
@@ -160,3 +161,13 @@ def classify_split(
             )
         )
     return ChainAnalysis(chain, split, method, tuple(domains))
+
+
+def first_answer(chain: Chain, rows: Indices) -> Answer:
+    """A domain's built-in probabilities in the first scheme, which no neighbour can change.
+
+    `classify_split` takes several times as long, since it also tries other cuts. It reuses this.
+    """
+    from foldlens.analysis.guide import guide_for  # ONNX Runtime is slow to import
+
+    return guide_for(chain).answers(rows)[0]

@@ -1,12 +1,15 @@
 """Splitting and classifying every chain of the structure on show, in the background."""
 
+import operator
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from foldlens.analysis.chain import ChainAnalysis, classify_split, splitter_for
+from foldlens.analysis.chain import ChainAnalysis, classify_split, first_answer, splitter_for
+from foldlens.base.arrays import Indices
 from foldlens.base.progress import Progress
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains import edits
@@ -19,6 +22,7 @@ from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdic
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _DELIVERY_SECONDS = 0.3
+_MOST_EARLY = 3
 _CANCELLED = "The search for domains was cancelled. Press Auto to run it."
 
 
@@ -47,12 +51,12 @@ class Analysing(QObject):
         self._running: _SplitOrder | None = None
         self._waiting: list[Callable[[], object]] = []
         self._methods: dict[ChainWork, str] = {}
-        self.opening.received.connect(inspection.take_first)
+        for job in (self.opening, self.classifying):
+            job.received.connect(operator.call)
         self.opening.cancelled.connect(lambda: self._give_up_opening(_CANCELLED))
         self.opening.failed.connect(self._give_up_opening)
         self.splitting.failed.connect(self._skip)
         self.splitting.cancelled.connect(self._drop_orders)
-        self.classifying.received.connect(self._take_verdicts)
         self.classifying.failed.connect(inspection.warn)
         self.comparing.failed.connect(inspection.warn)
         inspection.structure_changed.connect(self._start_structure)
@@ -200,7 +204,9 @@ class Analysing(QObject):
         works = [work for work in self._works() if work.awaits_first]
         if document and works:
             found = ((work, _first(document, work)) for work in works)
-            self.opening.start(lambda report: _send(found, len(works), report))
+            self.opening.start(
+                lambda report: _send(found, len(works), report, self._state.take_first)
+            )
         else:
             self.opening.cancel()
 
@@ -240,7 +246,13 @@ class Analysing(QObject):
             self.classifying.cancel()
             return
 
+        shown, edited = works[0], self._edited_domains(works[0])
+
         def classify(report: Reporter) -> None:
+            if edited:
+                chain = document.splits.twin_of(shown.chain) or shown.chain
+                early = {rows.tobytes(): first_answer(chain, rows) for rows in edited}
+                report.send(partial(self._state.take_early, shown, early))
             progress = report if len(wanted) == 1 else lambda done, total: report.check()
             found = (
                 (
@@ -249,9 +261,17 @@ class Analysing(QObject):
                 )
                 for work, model, decision in wanted
             )
-            _send(found, len(wanted), report)
+            _send(found, len(wanted), report, self._take_verdicts)
 
         self.classifying.start(classify, lambda _: self._classify())
+
+    def _edited_domains(self, work: ChainWork) -> list[Indices]:
+        """Those few that an edit has changed. Their probabilities need not wait for the rest."""
+        if BUILT_IN not in work.verdicts:
+            return []
+        domains = map(work.partition.rows, range(work.partition.count))
+        new = [rows for rows in domains if work.verdict(BUILT_IN, rows) is None]
+        return new if len(new) <= _MOST_EARLY and not work.chain.problem else []
 
     def _take_verdicts(self, found: dict[tuple[ChainWork, str], Verdicts]) -> None:
         self._state.take_verdicts(found)
@@ -262,7 +282,9 @@ class Analysing(QObject):
                 self.chain_edited.emit(document.structure, verdicts.found)
 
 
-def _send(results: Iterable[tuple[object, object]], total: int, report: Reporter) -> None:
+def _send[K, V](
+    results: Iterable[tuple[K, V]], total: int, report: Reporter, take: Callable[[dict[K, V]], None]
+) -> None:
     """The first at once, and the rest in batches, as each delivery redraws every view."""
     batch, due = {}, 0.0
     for done, (key, value) in enumerate(results, 1):
@@ -270,7 +292,7 @@ def _send(results: Iterable[tuple[object, object]], total: int, report: Reporter
         report.check()
         if time.monotonic() > due or done == total:
             report(done, total)
-            report.send(batch)
+            report.send(partial(take, batch))
             batch, due = {}, time.monotonic() + _DELIVERY_SECONDS
 
 

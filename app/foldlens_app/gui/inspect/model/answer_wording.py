@@ -38,6 +38,8 @@ def words_for(state: Inspection, rows: Indices, work: ChainWork | None = None) -
     verdict, answer = work and work.verdict(state.source[0], rows), state.answer(rows, work)
     if isinstance(verdict, Domain) and answer is not None:
         return in_words(verdict, answer)
+    if answer and answer.call and answer.call in answer.levels[-1].classes:
+        return _call(answer, "")  # an early answer this sure is not going to change
     return Words("Not classified", verdict) if isinstance(verdict, str) else None
 
 

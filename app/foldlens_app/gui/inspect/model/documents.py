@@ -19,6 +19,7 @@ from foldlens.analysis.chain import ChainAnalysis, Domain, splitter_for
 from foldlens.analysis.copies import first_copies
 from foldlens.analysis.structure import SharedSplits
 from foldlens.base.arrays import Floats, Indices
+from foldlens.classify.answer import Answer
 from foldlens.domains.partition import Partition
 from foldlens.domains.split import Split, Splitter
 from foldlens.search.rigid import widest_view
@@ -60,6 +61,8 @@ class ChainWork:
         """By method, once they have been asked for."""
         self.verdicts: dict[str, Verdicts] = {}
         """By model. Until an edit is classified, they serve the domains that it left alone."""
+        self.early: Mapping[bytes, Answer] = {}
+        """By rows: the first scheme's answers for edited domains, ahead of their verdicts."""
         self._unsplit = Partition.unassigned(len(chain))
         self._splitters: dict[str, Splitter] = {}
         self._lock = threading.Lock()

@@ -154,6 +154,8 @@ class Inspection(QObject):
         """By the model and scheme on show."""
         (model, scheme), work = self.source, work or self.work
         verdict = work.verdict(model, rows) if work else None
+        if work and verdict is None and self.source == (BUILT_IN, CATH):
+            return work.early.get(rows.tobytes())
         answers = verdict.answers if isinstance(verdict, Domain) else ()
         return next((each for each in answers if each.scheme == scheme), next(iter(answers), None))
 
@@ -294,6 +296,10 @@ class Inspection(QObject):
     def take_alternatives(self, work: ChainWork, method: str, splits: list[Split]) -> None:
         work.alternatives[method] = splits
         self._announce(self.alternatives_changed)
+
+    def take_early(self, work: ChainWork, answers: Mapping[bytes, Answer]) -> None:
+        work.early = answers
+        self._announce(self.verdicts_changed)
 
     def take_verdicts(self, found: Mapping[tuple[ChainWork, str], Verdicts]) -> None:
         """By chain and model."""
