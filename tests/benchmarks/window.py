@@ -11,6 +11,11 @@ edit_cpu   the processor time of the window's thread and its jobs in that while
 verdict_cpu  the same until the library has also tried other cuts, and SCOPe's units
 stall      the longest that the event loop was held up, from opening to the last edit and view
 stall_cpu  the most processor time that the window's own thread spent in one such hold-up
+stall_held the longest hold-up, less the time that the thread was ready but had no core, and at most
+           the process's processor time meanwhile: it counts waits for the interpreter, and leaves
+           out most of what other programs on the machine add
+
+It needs Linux.
 """
 
 import argparse
@@ -36,6 +41,7 @@ COLUMNS = (
     "verdict_cpu",
     "stall",
     "stall_cpu",
+    "stall_held",
 )
 EDITS = 7
 PATIENCE_S = 300
@@ -56,16 +62,21 @@ class Stalls:
     """A timer that should tick every few milliseconds, and how late it has been."""
 
     def __init__(self, timer):
-        self.wall = self.cpu = 0.0
-        self._last = time.perf_counter(), time.thread_time()
+        self.wall = self.cpu = self.held = 0.0
+        self._schedule = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+        self._last = self._clocks()
         timer.timeout.connect(self._tick)
         timer.start(4)
 
+    def _clocks(self):
+        queued = int(os.pread(self._schedule, 99, 0).split()[1]) / 1e9
+        return time.perf_counter(), time.thread_time(), time.process_time(), queued
+
     def _tick(self):
-        now = time.perf_counter(), time.thread_time()
-        self.wall = max(self.wall, now[0] - self._last[0])
-        self.cpu = max(self.cpu, now[1] - self._last[1])
-        self._last = now
+        before, self._last = self._last, self._clocks()
+        wall, cpu, process, queued = (b - a for a, b in zip(before, self._last, strict=True))
+        self.wall, self.cpu = max(self.wall, wall), max(self.cpu, cpu)
+        self.held = max(self.held, min(wall - queued, process))
 
 
 def measure(path, started):
@@ -131,7 +142,7 @@ def measure(path, started):
     ):
         step()
         rest(0.2)
-    seconds |= {"stall": stalls.wall, "stall_cpu": stalls.cpu}
+    seconds |= {"stall": stalls.wall, "stall_cpu": stalls.cpu, "stall_held": stalls.held}
     sizes = {"residues": len(state.document.ca), "chains": len(state.document.works)}
     inspect.shutdown()
     jobs.wait_for_stragglers(1000 * PATIENCE_S)
