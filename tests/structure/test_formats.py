@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from builders import atom, helix, pdb_bytes, peptide, trace_bytes
 from foldlens.errors import FoldlensError
+from foldlens.structure.readers import binary_cif
 from foldlens.structure.reading import from_biopython, parse_structure, read_structure
 
 
@@ -91,6 +92,13 @@ def test_mmcif_prefers_author_columns_and_does_without():
     assert (chain.name, chain.labels[0]) == ("heavy chain-2", "-3")
     chain = parse_structure(mmcif_bytes(author=False), "x").chain()
     assert (chain.name, chain.labels[0]) == ("Q", "1")
+
+
+def test_binary_cif_is_read_in_steps_that_can_be_cancelled(monkeypatch):
+    whole, steps = binary_cif.to_text(binary_cif_bytes()), []
+    monkeypatch.setattr(binary_cif, "_ROWS", 1)
+    assert binary_cif.to_text(binary_cif_bytes(), lambda *step: steps.append(step)) == whole
+    assert len(set(steps)) > 3 and steps[-1][0] == steps[-1][1]
 
 
 def test_binary_cif():

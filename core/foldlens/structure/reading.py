@@ -193,7 +193,7 @@ def _read_source(data: bytes, progress: Progress) -> Source:
     if unread := formats.unread_format(data):
         raise FoldlensError(f"it is {unread.name}, which Foldlens does not read; {unread.advice}")
     if formats.is_binary_cif(data):
-        data = binary_cif.to_document(data).as_string().encode()
+        data = binary_cif.to_text(data, progress)
     elif data.startswith(formats.FOLDCOMP_MAGIC):
         data = as_pdb.foldcomp_as_pdb(data)
     elif formats.is_gro(data):
