@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from foldlens.export.palette import DEFAULT_PALETTE, PALETTES
 from foldlens.structure.chain import Chain
 from foldlens.structure.confidence import BColumn
 from foldlens.structure.reading import Structure, parse_structure
+from foldlens.structure.records import Source
 
 SUFFIX = ".foldlens"
 FORMAT_VERSION = 2
@@ -48,6 +50,7 @@ _DAMAGE = (
     TypeError,
     ValueError,
 )
+_names: WeakKeyDictionary[Source, str] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,10 +197,17 @@ def _describe(entries: Sequence[SavedStructure]) -> tuple[str, dict[str, bytes]]
         members[name] = content
         return name
 
+    def keep_text(source: Source) -> str:
+        """A recovery copy is made at every edit, and a large file takes a second to hash."""
+        if source not in _names:
+            _names[source] = keep(source.text)
+        members[_names[source]] = source.text
+        return _names[source]
+
     structures = [
         {
             "path": entry.structure.path,
-            "content": keep(entry.structure.source.text),
+            "content": keep_text(entry.structure.source),
             "companions": {name: keep(data) for name, data in entry.structure.companions.items()},
             "model": entry.structure.model,
             "b_column": entry.structure.b_column.value,

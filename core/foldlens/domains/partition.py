@@ -1,6 +1,8 @@
 """Which domain each residue of a chain belongs to."""
 
 from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,8 +65,15 @@ class Partition:
 
     def segments(self, domain: int) -> list[tuple[int, int]]:
         """The first and last row of each of a domain's segments."""
-        edges = np.flatnonzero(np.diff(self.domain_of == domain, prepend=False, append=False))
-        return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist(), strict=True))
+        return list(self._segments.get(domain, ()))
+
+    @cached_property
+    def _segments(self) -> dict[int, list[tuple[int, int]]]:
+        found: dict[int, list[tuple[int, int]]] = {}
+        edges = np.flatnonzero(np.diff(self.domain_of, prepend=-2, append=-2)).tolist()
+        for first, stop in pairwise(edges):
+            found.setdefault(int(self.domain_of[first]), []).append((first, stop - 1))
+        return found
 
     def __len__(self) -> int:
         return len(self.domain_of)
