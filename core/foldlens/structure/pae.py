@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,8 @@ type Matrix = NDArray[np.float32]
 _PAIRWISE = "_ma_qa_metric_local_pairwise."
 _LABEL = ("label_asym_id", "label_seq_id")
 _JSON_KEYS = ("predicted_aligned_error", "pae", "token_pair_pae")
+_NEXT_ROW = re.compile(rb"\]\s*,\s*\[")
+_JSON_MATRIX = re.compile(rb'"\s*:\s*\[\s*\[(\s*\d[^]]*+(?:%b[^]]*+)*+)\]\s*\]' % _NEXT_ROW.pattern)
 _ARRAY_ERRORS = (ValueError, TypeError, KeyError, OSError, EOFError, MemoryError)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError)
 
@@ -119,15 +122,41 @@ def read_json(data: bytes, name: str) -> Matrix | None:
     if not any(key in data for key in (b'pae"', b'predicted_aligned_error"', b'"residue1"')):
         return None
     try:
-        content = json.loads(data)
-        fields = content[0] if isinstance(content, list) else content
-        if "distance" in fields:  # AlphaFold DB before July 2022 listed the pairs, row by row
-            return np.array(fields["distance"], np.float32).reshape(fields["residue1"][-1], -1)
-        # A table of scores may have a field of that name too, for the mean or the file.
-        rows = [fields[key] for key in _JSON_KEYS if isinstance(fields.get(key), list)]
-        return np.array(rows[0], dtype=np.float32) if rows else None
+        with suppress(ValueError):  # JSON's own parser has the last word
+            return _from_json(*_without_matrices(data))
+        return _from_json(data, [])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise FoldlensError(f"{name} is not a readable PAE file") from error
+
+
+def _without_matrices(data: bytes) -> tuple[bytes, list[bytes]]:
+    """JSON, and the matrices set aside from it: an object for each number is slow and large."""
+    matrices: list[bytes] = []
+
+    def set_aside(found: re.Match[bytes]) -> bytes:
+        matrices.append(found[1])
+        return b'": ["set aside", %d]' % (len(matrices) - 1)
+
+    return _JSON_MATRIX.sub(set_aside, data), matrices
+
+
+def _from_json(data: bytes, matrices: list[bytes]) -> Matrix | None:
+    content = json.loads(data)
+    fields = content[0] if isinstance(content, list) else content
+    if "distance" in fields:  # AlphaFold DB before July 2022 listed the pairs, row by row
+        return np.array(fields["distance"], np.float32).reshape(fields["residue1"][-1], -1)
+    # A table of scores may have a field of that name too, for the mean or the file.
+    match [fields[key] for key in _JSON_KEYS if isinstance(fields.get(key), list)]:
+        case [["set aside", int(place)], *_]:
+            text = matrices[place]
+            # From a generator, so that other threads get a turn between rows.
+            lines = (a.replace(b"\n", b" ").replace(b"\r", b" ") for a in _NEXT_ROW.split(text))
+            kind = np.float32 if b"." in text else np.uint8
+            matrix = np.loadtxt(lines, kind, comments=None, delimiter=",", ndmin=2)
+            return matrix.astype(np.float32, copy=False)
+        case [rows, *_]:
+            return np.array(rows, dtype=np.float32)
+    return None
 
 
 def _from_modelcif(
