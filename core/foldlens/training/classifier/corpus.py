@@ -20,7 +20,7 @@ TABLE_STEMS = {scheme.name: scheme.key for scheme in SCHEMES}
 COLUMNS = ("id", "file", "chain", "chopping", "label", "group", "split")
 SAME_DOMAIN = 0.8  # intersection over union
 SHARED_RESIDUES = 20  # with fewer, two domains only disagree about a boundary
-LUMP, ENOUGH_TO_KNOW_A_SIZE = 1.45, 8
+LUMP, ENOUGH_TO_KNOW_A_SIZE = 1.45, 3
 FIRST_PREDICTED_GROUP = 1_000_000  # the models' groups have a numbering of their own
 
 
