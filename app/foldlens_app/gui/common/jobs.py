@@ -3,17 +3,19 @@
 import importlib
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QThread, Signal
+from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QThread, QTimer, Signal
 
 from foldlens.errors import Cancelled, FoldlensError
 
 _log = logging.getLogger(__name__)
 _importing = threading.Lock()
 _STACK_BYTES = 16 * 2**20  # numba's compiler recurses deeply, and macOS gives a thread 512 KB
+_REST_MS, _MOST_TURNS_GIVEN = 8, 5
 _left_running: list[QThread] = []
 
 
@@ -28,6 +30,38 @@ def wait_for_stragglers(milliseconds: int) -> bool:
     deadline = QDeadlineTimer(milliseconds)
     _left_running[:] = [thread for thread in _left_running if not thread.wait(deadline)]
     return not _left_running
+
+
+class Soon(QTimer):
+    """A view's redrawing, put off for a moment so that many changes cost one.
+
+    It also gives way if another has just run, or a job has just reported: Qt fires all the timers
+    that are due before it looks at input, and their work would add up to one long stall.
+    """
+
+    rested_at = 0.0
+
+    def __init__(self, parent: QObject, milliseconds: int, redraw: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True)
+        self._delay, self._redraw, self._turns = milliseconds, redraw, 0
+        self.timeout.connect(self._run)
+
+    @staticmethod
+    def rest() -> None:
+        Soon.rested_at = time.monotonic() + _REST_MS / 1000
+
+    def ask(self) -> None:
+        if not self.isActive():
+            self._turns = _MOST_TURNS_GIVEN
+            self.start(self._delay)
+
+    def _run(self) -> None:
+        if self._turns and time.monotonic() < Soon.rested_at:
+            self._turns -= 1
+            self.start(_REST_MS)
+        else:
+            self._redraw()
+            self.rest()
 
 
 class Reporter:
@@ -136,6 +170,8 @@ class Job(QObject):
         if signal in ("progressed", "received"):
             if wanted:
                 emit()
+            if signal == "received":
+                Soon.rest()
             return
         thread.wait()
         self._threads.discard(thread)
@@ -146,3 +182,4 @@ class Job(QObject):
         if signal == "finished" and thread.then is not None:
             thread.then(*arguments)
         emit()
+        Soon.rest()

@@ -1,15 +1,16 @@
 """What the contact map and the network drawings have in common."""
 
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from foldlens_app.gui.common.drawing import held_keys
+from foldlens_app.gui.common.jobs import Soon
 from foldlens_app.gui.common.plots import Plot
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _CLICK_SLACK = 4  # pixels
-_REDRAW_MS = 40  # so that other views are painted first
+_REDRAW_MS = 60  # so that other views are painted first
 
 
 class ResiduePlot(Plot):
@@ -26,8 +27,7 @@ class ResiduePlot(Plot):
         self.setMinimumSize(120, 90)
         self._whole = False
         """All of it is in view, and stays so as the panel is resized."""
-        self._soon = QTimer(self, singleShot=True, interval=_REDRAW_MS)
-        self._soon.timeout.connect(self._draw)
+        self._soon = Soon(self, _REDRAW_MS, self._draw)
         self.view.sigResized.connect(self._keep_whole)
 
     def rows_at(self, point: QPointF) -> tuple[int, ...]:
@@ -76,8 +76,7 @@ class ResiduePlot(Plot):
         raise NotImplementedError
 
     def _redraw(self) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
+        self._soon.ask()
 
     def _keep_whole(self) -> None:
         if self._whole:

@@ -13,6 +13,7 @@ from foldlens.domains.partition import UNASSIGNED
 from foldlens.session import DomainLook, Visibility
 from foldlens_app.gui.common import theme
 from foldlens_app.gui.common.actions import Action, Actions
+from foldlens_app.gui.common.jobs import Soon
 from foldlens_app.gui.common.scene import Frame, Look, Paint, Scene, look_of
 from foldlens_app.gui.common.tube_viewer import TubeViewer
 from foldlens_app.gui.common.widgets import STRETCH, PlainLabel, column, row
@@ -41,8 +42,7 @@ class StructurePanel(QFrame):
         self._state, self._cartoons = state, cartoons
         self._sent: dict[str, Any] = {}
         self._sent_texts: set[str] = set()
-        self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
-        self._soon.timeout.connect(self._update)
+        self._soon = Soon(self, _LAG_MS, self._update)
         # The parser gets a moment, so that a cartoon need not be built in grey first.
         self._patience = QTimer(self, singleShot=True, interval=_GREY_AFTER_MS)
         self.picks, self.legend = Picks(state, cartoons), Legend()
@@ -53,7 +53,7 @@ class StructurePanel(QFrame):
         self.picks.hover_changed.connect(self._hover)
         state.structure_changed.connect(self._patience.start)
         for signal in (state.changed, cartoons.prepared, theme.changed, self._patience.timeout):
-            signal.connect(self._redraw)
+            signal.connect(self._soon.ask)
         self._update()
 
     @property
@@ -72,7 +72,7 @@ class StructurePanel(QFrame):
         legend.explain(scene_parts.key(self._state, colours, shape, look))
 
         def add_key(drawn: QImage) -> None:
-            self._redraw()
+            self._soon.ask()
             if drawn.isNull() or not key:
                 then(drawn)
                 return
@@ -160,10 +160,6 @@ class StructurePanel(QFrame):
         self._state.spotlight(None)
         self._state.leave_interface()
         self._sent.pop("framing", None)
-
-    def _redraw(self) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
 
     def _hover(self) -> None:
         if not self._soon.isActive():

@@ -142,8 +142,8 @@ def framed(
 def tags(state: Inspection, document: Document, shape: Indices) -> dict[int, Tag]:
     """By domain number. In a crowd, one copy of each chain is labelled, or just the shown one."""
     domains, looks, found = state.domain_map, state.domain_looks(), {}
-    shown = np.unique(domains.domain_of[shape[: len(document.ca)] == FULL])
-    numbers = shown[shown != UNASSIGNED].tolist() if state.appearance.labels else []
+    shown = np.bincount(domains.domain_of[shape[: len(document.ca)] == FULL] + 1)[1:]
+    numbers = np.flatnonzero(shown).tolist() if state.appearance.labels else []
     if len(numbers) > _FEW_TAGS:
         labelled = [domains.members[each][0] for each in reversed(numbers)]
         samples = {
@@ -176,7 +176,7 @@ def tags(state: Inspection, document: Document, shape: Indices) -> dict[int, Tag
 def chain_tags(state: Inspection, document: Document, shape: Indices) -> list[Tag]:
     """For the chains of a complex that have no domain, such as a bound peptide."""
     bare = [work for work in document.works.values() if work.decision and not work.partition.count]
-    if not state.appearance.labels or len(document.works) == 1 or len(bare) > _FEW_TAGS:
+    if not state.appearance.labels or len(document.works) == 1 or not 0 < len(bare) <= _FEW_TAGS:
         return []
     middle, loose, found = document.ca.mean(axis=0), _disordered(state, document), []
     for work in bare:
@@ -215,7 +215,7 @@ def rods(overlay: Overlay | None) -> list[Rod]:
 
 def key(state: Inspection, colouring: Colouring, shape: Indices, look: Look) -> Colouring:
     """With what else is drawn, and without what is hidden."""
-    used = np.unique(colouring.index[shape[: len(colouring.index)] != HIDDEN])
+    used = np.flatnonzero(np.bincount(colouring.index[shape[: len(colouring.index)] != HIDDEN]))
     seen = {colouring.palette[each] for each in used.tolist()}
     entries = [entry for entry in colouring.key if entry[0] in seen]
     entries[:0] = [(_overlay_colour(state), state.overlay.name)] if state.overlay else []

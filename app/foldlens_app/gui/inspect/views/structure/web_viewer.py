@@ -3,7 +3,7 @@
 import base64
 import json
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -53,7 +53,7 @@ class WebViewer(QWebEngineView):
         self._scene, self._texts = Scene(), dict[str, str]()
         self._ready, self._reloads, self._sent, self._shown = False, 0, 0, 0
         self._take_picture: Callable[[QImage], None] | None = None
-        self._outbox: deque[str] = deque()
+        self._outbox: deque[Iterator[str]] = deque()
         self._post = QTimer(self, singleShot=True, interval=1)
         self._post.timeout.connect(self._send_piece)
         self._bridge = _Bridge(self)
@@ -101,13 +101,15 @@ class WebViewer(QWebEngineView):
 
     def _call(self, function: str, *arguments: object) -> None:
         """JSON is the only way in, so no text of the user's is ever read as script."""
-        message = json.dumps([function, *arguments], default=_packed) + "\n"
-        self._outbox.extend(message[at : at + _PIECE] for at in range(0, len(message), _PIECE))
+        self._outbox.append(_pieces([function, *arguments]))
         if not self._post.isActive():
             self._send_piece()
 
     def _send_piece(self) -> None:
-        self.page().runJavaScript(f"receive({json.dumps(self._outbox.popleft())})")
+        piece = next(self._outbox[0])
+        self.page().runJavaScript(f"receive({json.dumps(piece)})")
+        if piece.endswith("\n"):
+            self._outbox.popleft()
         if self._outbox:
             self._post.start()
 
@@ -147,6 +149,17 @@ def _sample() -> str:
     turns = np.radians(100) * np.arange(40)
     ca = np.column_stack([2.3 * np.cos(turns), 2.3 * np.sin(turns), 0.86 * turns])
     return chain_text(Chain.from_trace(ca), "H" * len(ca))
+
+
+def _pieces(message: list[object]) -> Iterator[str]:
+    """Its arrays are packed only as their turn comes. The last piece ends in a newline."""
+    text = ""
+    for part in json.JSONEncoder(default=_packed).iterencode(message):
+        text += part
+        whole = len(text) - len(text) % _PIECE
+        yield from (text[at : at + _PIECE] for at in range(0, whole, _PIECE))
+        text = text[whole:]
+    yield text + "\n"
 
 
 def _packed(array: np.ndarray) -> dict[str, str]:
