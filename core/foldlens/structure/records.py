@@ -18,6 +18,7 @@ from foldlens.base.arrays import Floats, Indices, Mask, Texts
 from foldlens.errors import FoldlensError
 from foldlens.structure.readers.cif_tables import CifTables
 
+_AT_ONCE = 8192
 MAX_COORDINATE = 1e6
 DOMAIN_SEGMENT = re.compile(rb"(D\d+)?")
 """What the segment-id column holds when an export has put domains there."""
@@ -69,8 +70,10 @@ class AtomRecords:
 
     def xyz(self, records: Indices) -> Floats:
         """The coordinates of some records."""
+        xyz = np.empty((len(records), 3))
         try:
-            xyz = self.position(records).astype(np.float64)
+            for start in range(0, len(records), _AT_ONCE):  # parsing holds the interpreter
+                xyz[start : start + _AT_ONCE] = self.position(records[start : start + _AT_ONCE])
         except ValueError as error:
             raise FoldlensError("some coordinates are not numbers") from error
         if not (np.abs(xyz) < MAX_COORDINATE).all():

@@ -100,12 +100,13 @@ class TrackPainter:
         self._match()
         self._selection()
 
-    def _runs(self, values: np.ndarray) -> list[tuple[int, int]]:
-        """The visible stretches of one value that no gap interrupts."""
+    def _runs(self, values: np.ndarray, narrowest: float = 0) -> list[tuple[int, int]]:
+        """The visible stretches of one value that no gap interrupts, of at least so many pixels."""
         joined = (values[1:] == values[:-1]) & (np.diff(self._scale.slots) == 1)
         firsts = np.append(0, np.flatnonzero(~joined) + 1)
         lasts = np.append(firsts[1:], len(values)) - 1
         seen = (lasts >= self._rows.start) & (firsts < self._rows.stop)
+        seen &= (lasts - firsts + 1) * self._scale.step >= narrowest
         return list(zip(firsts[seen].tolist(), lasts[seen].tolist(), strict=True))
 
     def _numbers(self) -> None:
@@ -167,8 +168,8 @@ class TrackPainter:
             left, right = self._scale.extent(first, last)
             painter.drawLine(QLineF(left, middle, right, middle))
         painter.setPen(Qt.PenStyle.NoPen)
-        for first, last in self._runs(kinds):
-            if kinds[first] == "C" or (last - first + 1) * self._scale.step < 1:
+        for first, last in self._runs(kinds, 1):
+            if kinds[first] == "C":
                 continue
             left, right = self._scale.extent(first, last)
             if kinds[first] == "H":
@@ -203,10 +204,10 @@ class TrackPainter:
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         lefts = self._scale.edges(rows)
         widths = np.ceil(lefts + sizes * self._scale.step) - np.floor(lefts)  # leaves no hairline
-        for left, width, height, colour in zip(
-            np.floor(lefts), widths, heights, colours, strict=True
-        ):
-            self._painter.fillRect(QRectF(left, lane.bottom - height, width, height), colour)
+        boxes = np.column_stack([np.floor(lefts), lane.bottom - heights, widths, heights]).tolist()
+        inks = {colour: QColor(colour) for colour in set(colours)}
+        for box, colour in zip(boxes, colours, strict=True):
+            self._painter.fillRect(QRectF(*box), inks[colour])
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def _blocks(self, lane: Lane, domain_of: Indices, inset: float) -> list[tuple[int, QRectF]]:

@@ -37,8 +37,9 @@ class TrackScale:
 
     def extent(self, first: int, last: int) -> tuple[float, float]:
         """The left edge of one row and the right edge of another."""
-        left, right = self.edges([first, last]).tolist()
-        return left, right + self.step
+        step = self.step
+        origin = self.left - self.start * step
+        return origin + self.slots.item(first) * step, origin + (self.slots.item(last) + 1) * step
 
     def gap_extent(self, gap: Gap) -> tuple[float, float]:
         width = float(self._room[gap.after + 1] * self.step)
