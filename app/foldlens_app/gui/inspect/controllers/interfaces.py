@@ -14,6 +14,7 @@ from foldlens.base.arrays import Indices
 from foldlens.base.tables import format_table
 from foldlens.domains.partition import UNASSIGNED
 from foldlens.network.contacts import Network, touching
+from foldlens.structure.reading import Structure
 from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.inspect.controllers.network_layout import domain_layout
 from foldlens_app.gui.inspect.model.documents import Document
@@ -29,7 +30,7 @@ class InterfaceFinding(QObject):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection)
         self._state = inspection
-        self._touching: Callable[[], Network] | None = None
+        self._touching: dict[Structure, Callable[[], Network]] = {}
         self._asked_for: object = None
         self.job = Job(self)
         self.job.failed.connect(self._take)
@@ -46,8 +47,10 @@ class InterfaceFinding(QObject):
             return
         self._asked_for = wanted
         # The atoms that touch stay the same through every edit.
-        self._touching = self._touching or cache(partial(touching, document.structure.chains))
-        network, structure = self._touching, document.structure
+        structure = document.structure
+        if structure not in self._touching:
+            self._touching = {structure: cache(partial(touching, structure.chains))}
+        network = self._touching[structure]
 
         def work(report: Reporter) -> DomainNetwork:
             found = find_interfaces(structure, [*domains.partitions.values()], network())
@@ -89,7 +92,7 @@ class InterfaceFinding(QObject):
             self._take("The search for interfaces was cancelled. An edit starts it again.")
 
     def _forget(self) -> None:
-        self._touching = self._asked_for = None
+        self._touching, self._asked_for = {}, None
         self.job.cancel()
 
 

@@ -24,7 +24,9 @@ class Legend(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def explain(self, colouring: Colouring) -> None:
-        self.colouring = colouring
+        before, self.colouring = self.colouring, colouring
+        if before and _shown(before) == _shown(colouring):
+            return
         self.setToolTip(
             plain_tooltip("\n".join(text for _, text in colouring.key[:_MOST_IN_TOOLTIP]))
         )
@@ -82,3 +84,7 @@ class Legend(QWidget):
             )
             boxes.append(QRectF(corner[0], corner[1], wide, height))
         return boxes
+
+
+def _shown(colouring: Colouring) -> tuple[object, ...]:
+    return colouring.title, colouring.key, colouring.ends, colouring.palette
