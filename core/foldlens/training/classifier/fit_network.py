@@ -17,6 +17,7 @@ from foldlens.training.classifier.batches import LEVELS, Batch, Sampler, class_n
 from foldlens.training.classifier.corpus import Domain, lineage
 from foldlens.training.classifier.losses import ClassHeads, alignment_losses
 from foldlens.training.classifier.network import Network
+from foldlens.training.precision import fastest_precision
 
 PART = 12  # domains of similar length that share one padded forward pass
 CHECKPOINT_SECONDS = 60
@@ -96,7 +97,7 @@ def fit_network(domains: Sequence[Domain], checkpoint: Path, minutes: float) -> 
         phase = PHASES[remaining < 0.5]
         groups[0]["weight_decay"] = phase.weight_decay
         batch = batch.reversed() if torch.rand(()) < phase.reversed_share else batch
-        with torch.autocast("cpu", torch.bfloat16):
+        with fastest_precision():
             embeddings, windows = _forward(network, batch)
         naming = heads(embeddings, torch.from_numpy(batch.named), phase.sharpness)
         losses = torch.stack([naming, *alignment_losses(batch, embeddings, windows)])

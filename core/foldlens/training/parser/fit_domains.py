@@ -19,6 +19,7 @@ from foldlens.training.parser.corpus import Labelled
 from foldlens.training.parser.loss import domain_loss
 from foldlens.training.parser.network import DomainNetwork
 from foldlens.training.parser.optimiser import Optimiser
+from foldlens.training.precision import fastest_precision
 
 # The rate stays high. Letting it fall makes the network learn each superfamily's cuts by heart,
 # and it then does worse on new ones; averaging the weights removes the noise without that.
@@ -115,7 +116,7 @@ def _gather_gradients(network: DomainNetwork, stream: Iterator[batches.Batch]) -
     seen, total = 0, 0.0
     while seen < CHAINS_A_STEP:
         ca, present, domain_of = next(stream)
-        with torch.autocast("cpu"):
+        with fastest_precision():
             outputs = network(ca, present)
         loss = domain_loss([output.float() for output in outputs], present, domain_of).sum()
         torch.autograd.backward(loss / CHAINS_A_STEP)

@@ -11,6 +11,7 @@ from foldlens.base.arrays import Floats, run_edges
 from foldlens.domains.auto.order import FEATURES, order_features
 from foldlens.training.parser.corpus import Labelled
 from foldlens.training.parser.optimiser import Optimiser
+from foldlens.training.precision import fastest_precision
 
 WIDTH = 32
 DILATIONS = (1, 2, 4, 8, 16, 32, 3)
@@ -85,7 +86,7 @@ def fit_order(models: Sequence[Labelled], chains: Sequence[Labelled], steps: int
         batch = torch.from_numpy(np.hstack(picks)[None, :, :STRETCH]).float()
         features, target, weight = batch[:, :-2], batch[:, -2], batch[:, -1]
         present = features[:, -3]
-        with torch.autocast("cpu"):
+        with fastest_precision():
             logits = network(features, present.bfloat16())
         loss = (cross_entropy(logits.float(), target, reduction="none") * weight).mean()
         torch.autograd.backward(loss)

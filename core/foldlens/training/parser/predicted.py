@@ -16,7 +16,7 @@ from foldlens.base.tables import read_table
 from foldlens.domains.chopping import parse_chopping
 from foldlens.domains.partition import UNASSIGNED, Partition
 from foldlens.structure.chain import Chain
-from foldlens.structure.confidence import CONFIDENT_PLDDT
+from foldlens.structure.confidence import CONFIDENT_PLDDT, BColumn
 from foldlens.structure.reading import read_structure
 from foldlens.training.parser.corpus import Labelled
 
@@ -35,7 +35,7 @@ def read_predicted(corpus: Path, *splits: str) -> list[Labelled]:
     models = []
     for row in read_table(corpus / "predicted.tsv", ("file", "ted", "ecod", "split")).rows:
         if row["split"] in splits:
-            chain = read_structure(corpus / row["file"], literal=True).chain()
+            chain = read_structure(corpus / row["file"], 0, BColumn.PLDDT, literal=True).chain()
             ted = _domains(row["ted"].split(",") if row["ted"] else listed[row["file"]], chain)
             ecod = _domains(row["ecod"].split(","), chain)
             truth, ordered = reconcile(chain, ted, ecod, ted_is_whole=bool(row["ted"]))
