@@ -3,7 +3,8 @@
 python tests/benchmarks/batch.py corpus CORPUS [--files N] [--one-in N]
 python tests/benchmarks/batch.py table BATCH
 
-`corpus` runs `foldlens classify FOLDER -o FILE` as a user would, and needs two idle cores. Linux.
+`corpus` runs `foldlens classify FOLDER -o FILE` as a user would. Its wall times need two idle
+cores. Linux.
 """
 
 import argparse
@@ -28,13 +29,15 @@ TABLE_ROWS = 100_000
 class Run:
     files: int
     seconds: float
+    cpu_seconds: float
     peaks: list[float]
     """MB, for the command itself and then for each process that it started."""
 
     def __str__(self):
         workers = max(self.peaks[1:], default=0)
         return (
-            f"{self.files:,} files in {self.seconds:.1f} s; peak memory {sum(self.peaks):.0f} MB "
+            f"{self.files:,} files in {self.seconds:.1f} s, {self.cpu_seconds:.1f} s of CPU; "
+            f"peak memory {sum(self.peaks):.0f} MB "
             f"(the command {self.peaks[0]:.0f}, its largest worker {workers:.0f})"
         )
 
@@ -44,6 +47,10 @@ def evenly(files, count):
     return [files[index * len(files) // count] for index in range(count)]
 
 
+def children_cpu():
+    return os.times().children_user + os.times().children_system
+
+
 def classify(files, cores):
     with tempfile.TemporaryDirectory() as scratch:
         folder, output = Path(scratch, "in"), Path(scratch, "out.tsv")
@@ -51,7 +58,7 @@ def classify(files, cores):
         for file in files:
             (folder / file.name).symlink_to(file.resolve())
         allowed = sorted(os.sched_getaffinity(0))[:cores]
-        start, peaks = time.perf_counter(), {}
+        start, cpu, peaks = time.perf_counter(), children_cpu(), {}
         process = subprocess.Popen(
             [*FOLDLENS, "classify", folder, "--jobs", str(cores), "-o", output],
             preexec_fn=lambda: os.sched_setaffinity(0, allowed),
@@ -67,7 +74,7 @@ def classify(files, cores):
         with output.open() as table:
             classified = {row["file"] for row in csv.DictReader(table, delimiter="\t")}
     print(f"  (exit status {process.returncode}; {len(classified):,} files have a domain)")
-    return Run(len(files), seconds, list(peaks.values()))
+    return Run(len(files), seconds, children_cpu() - cpu, list(peaks.values()))
 
 
 def corpus(args):
