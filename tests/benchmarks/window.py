@@ -1,4 +1,4 @@
-"""Time the window on structure files: python tests/benchmarks/window.py [--json] [FILE ...]
+"""Time the window on structure files: python tests/benchmarks/window.py [OPTION] [FILE ...]
 
 Each file gets a fresh process with empty settings and caches, off screen unless QT_QPA_PLATFORM
 says otherwise. Times are wall-clock milliseconds:
@@ -47,13 +47,13 @@ EDITS = 7
 PATIENCE_S = 300
 
 
-def time_window(path):
+def time_window(path, *options):
     """The figures in COLUMNS for one structure file."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         folders = {f"XDG_{kind}_HOME": home for kind in ("CACHE", "CONFIG", "DATA", "STATE")}
         environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, **folders}
         environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the foldlens command does
-        command = [sys.executable, __file__, "--started", repr(time.time()), str(path)]
+        command = [sys.executable, __file__, "--started", repr(time.time()), str(path), *options]
         output = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
     return json.loads(output.splitlines()[-1])
 
@@ -79,7 +79,7 @@ class Stalls:
         self.held = max(self.held, min(wall - queued, process))
 
 
-def measure(path, started):
+def measure(path, started, open_only=False):
     from PySide6.QtCore import QEventLoop, QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -125,10 +125,7 @@ def measure(path, started):
     until(lambda: inspect.notices.sentences or (classified() and coloured))
     seconds["open"] = time.time() - began
     assert not inspect.notices.sentences, inspect.notices.sentences
-    edits = zip(*time_edits(state, classified, until, rest), strict=True)
-    seconds["edit"], seconds["edit_cpu"], seconds["verdict_cpu"] = map(statistics.median, edits)
-
-    for step in (
+    steps = (
         panels.domains.more.click,
         inspect.commands["focus"].trigger,
         inspect.commands["reset"].trigger,
@@ -139,9 +136,14 @@ def measure(path, started):
         lambda: state.select(range(len(state.partition) // 2)),
         lambda: state.point_at(0),
         lambda: panels.sequence.track.zoom(10),
-    ):
-        step()
-        rest(0.2)
+    )
+    rest(1)
+    if not open_only:
+        edits = zip(*time_edits(state, classified, until, rest), strict=True)
+        seconds["edit"], seconds["edit_cpu"], seconds["verdict_cpu"] = map(statistics.median, edits)
+        for step in steps:
+            step()
+            rest(0.2)
     seconds |= {"stall": stalls.wall, "stall_cpu": stalls.cpu, "stall_held": stalls.held}
     sizes = {"residues": len(state.document.ca), "chains": len(state.document.works)}
     inspect.shutdown()
@@ -202,18 +204,19 @@ def main():
     )
     parser.add_argument("files", nargs="*", metavar="FILE", help="by default, the example 2XHE")
     parser.add_argument("--json", action="store_true", help="one object for each file")
+    parser.add_argument("--open-only", action="store_true", help="make no edit, and open no view")
     parser.add_argument("--started", type=float, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.started:
-        print(json.dumps(measure(args.files[0], args.started)))
+        print(json.dumps(measure(args.files[0], args.started, args.open_only)))
         return
     from foldlens_resources import ROOT
 
     if not args.json:
         print("file", *COLUMNS, sep="\t")
     for path in args.files or [ROOT / "examples" / "2XHE.pdb.gz"]:
-        figures = time_window(path)
-        cells = (Path(path).name, *(figures[name] for name in COLUMNS))
+        figures = time_window(path, *["--open-only"] * args.open_only)
+        cells = (Path(path).name, *(figures.get(name, "–") for name in COLUMNS))
         line = (
             json.dumps({"file": str(path), **figures}) if args.json else "\t".join(map(str, cells))
         )

@@ -10,7 +10,7 @@ from foldlens_app.gui.inspect.controllers.opening import Opening
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _B_MEANINGS = {BColumn.B_FACTOR: "B-factor", BColumn.PLDDT: "pLDDT", BColumn.NOTHING: "neither"}
-_MOST_ROWS = 4.5
+_MOST_ROWS = 3.5
 
 
 class FileList(QFrame):

@@ -22,7 +22,6 @@ from foldlens_app.gui.common.widgets import (
 )
 from foldlens_app.gui.inspect.controllers.libraries import Libraries
 from foldlens_app.gui.inspect.controllers.models import Models, model_title
-from foldlens_app.gui.inspect.model import wording
 from foldlens_app.gui.inspect.model.answer_wording import Words, words_for
 from foldlens_app.gui.inspect.model.inspection import Inspection
 from foldlens_app.gui.inspect.views.domains.answer_chart import AnswerChart
@@ -135,9 +134,11 @@ class ClassPanel(QFrame):
         self.meaning.setToolTip(plain_tooltip(_FULL_MEANING if built_in else ""))
         subject, words = "", Words("", "Each domain’s classes will appear here.")
         if state.work and state.domain != UNASSIGNED:
-            subject = f"{state.settled.name(state.domain)} · {counted(len(rows), 'residue')}"
+            name = state.settled.name(state.domain)
+            parts = [name, counted(len(rows), "residue")]
             if len(state.domain_map.partitions) > 1:
-                subject = f"{subject} · {wording.chain_title(state.work.chain)}"
+                parts = [f"{state.work.chain.key}:{name}", parts[1], state.work.chain.molecule]
+            subject = " · ".join(filter(None, parts))
             words = Words("Classifying…", "")
         words, fix = words_for(state, rows) or words, self._models.fix
         if library:
