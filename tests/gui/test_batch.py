@@ -373,7 +373,7 @@ def test_what_is_new_the_map_and_find_similar(qtbot, workspace, enzymes, tmp_pat
 
     results.summary.show_rows(table, results.passing)
     results.summary.refresh()
-    for panel in (results.map, results.summary):
+    for panel in (results.map, results.summary.classes):
         save_plot(panel, tmp_path / "figure.svg")
         drawing = (tmp_path / "figure.svg").read_text()
         assert "…" not in drawing and " 2.40" in drawing

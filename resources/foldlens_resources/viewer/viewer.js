@@ -28,7 +28,7 @@ function unpack(value) {
   if (value === null || typeof value !== "object") return value;
   if (Array.isArray(value)) return value.map(unpack);
   if ("float32" in value) {
-    const text = atob(value.float32);
+    const text = atob(value.float32.join(""));
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
     return new Float32Array(bytes.buffer);

@@ -15,6 +15,7 @@ from foldlens.domains.chopping import format_chopping
 from foldlens.export.options import Format
 from foldlens.export.palette import DOMAIN_COLOURS, PALETTES
 from foldlens.structure.reading import read_structure
+from foldlens_app.gui.inspect.controllers import analysing
 from foldlens_app.gui.inspect.model.documents import ChainWork
 
 _DOUBLED = [
@@ -263,3 +264,34 @@ def test_a_chain_with_no_domain_is_labelled_by_its_name(user, examples):
     user.open(examples / "4ZHL.cif.gz")
     assert user.state.document.works["P"].partition.count == 0
     assert "Chain P" in [tag["text"] for tag in user.panels.structure.viewer._scene["tags"]]
+
+
+def test_news_of_other_chains_does_not_restart_the_shown_chains_answer(user, trimer, monkeypatch):
+    user.open(trimer)
+    started, go, classified = [], threading.Event(), analysing._classified
+
+    def held(*arguments):
+        started.append(arguments)
+        go.wait()
+        return classified(*arguments)
+
+    monkeypatch.setattr(analysing, "_classified", held)
+    user.panels.editing.type_chopping("1-35,36-70")
+    user.qtbot.waitUntil(lambda: bool(started), timeout=30_000)
+    other = user.state.document.works["C"]
+    user.state.take_first({other: other.first})
+    user.qtbot.wait(100)
+    early, count = user.state.answer(user.state.settled.rows(1)), len(started)
+    go.set()
+    user.wait()
+    assert count == 1
+    assert early.levels == user.state.answer(user.state.settled.rows(1)).levels
+
+
+def test_a_linker_that_touches_lies_between_its_domains_in_the_network(munc):
+    munc.type_into(munc.panels.domains.chopping, "0-20, 240-456")
+    munc.panels.lists.setCurrentWidget(munc.panels.interfaces)
+    munc.wait()
+    network = munc.state.contacts.domain_network
+    bonds = [{network.nodes[end].name for end in each} for each in network.backbone]
+    assert {"A:D1", "A:rest"} in bonds and {"A:D2", "A:rest"} in bonds

@@ -1,4 +1,4 @@
-"""Batch's map and its chart of classes, laid out for paper with every name whole."""
+"""Batch's map and its charts, laid out for paper with every name whole."""
 
 from collections.abc import Sequence
 
@@ -43,19 +43,19 @@ class MapSheet(Sheet):
 
 
 class BarSheet(Sheet):
-    def __init__(self, title: str, bars: Sequence[tuple[str, int, str]]) -> None:
+    def __init__(self, title: str, unit: str, bars: Sequence[tuple[str, int, str]]) -> None:
         """A bar has a name, a count and a colour."""
         super().__init__()
-        self._title, self._bars = title, bars
+        self._title, self._unit, self._bars = title, unit, bars
         names = [title, *(name for name, _, _ in bars)]
         self._left = max(map(self.fontMetrics().horizontalAdvance, names)) + 2 * _MARGIN
         self.resize(self._left + _BAR + 5 * _MARGIN, (len(bars) + 1) * _LINE + 2 * _MARGIN)
 
     def draw(self, painter: QPainter) -> None:
-        colours, most = theme.colours(), max((count for _, count, _ in self._bars), default=1)
+        colours, most = theme.colours(), max([1, *(count for _, count, _ in self._bars)])
         names = QRectF(0, _MARGIN, self._left - 8, _LINE)
         draw_text(painter, names, self._title, colours.muted, RIGHT)
-        draw_text(painter, QRectF(self._left, _MARGIN, _BAR, _LINE), "Domains", colours.muted)
+        draw_text(painter, QRectF(self._left, _MARGIN, _BAR, _LINE), self._unit, colours.muted)
         for name, count, colour in self._bars:
             names.translate(0, _LINE)
             bar = QRectF(self._left, names.top() + 4, _BAR * count / most, _LINE - 8)

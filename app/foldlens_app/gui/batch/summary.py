@@ -37,6 +37,8 @@ class _Bars(Plot):
         super().__init__()
         self._upright = upright
         self.counts: Sequence[int] = ()
+        self.labels: Sequence[str] = ()
+        self.title = "Domains per chain"
         self.hideAxis("left")
         self.showAxis("bottom", upright)
         self.getAxis("bottom").setStyle(tickLength=0)
@@ -47,7 +49,7 @@ class _Bars(Plot):
         self.scene().sigMouseClicked.connect(self._pick)
 
     def show_columns(self, labels: Sequence[str], counts: Sequence[int]) -> None:
-        self._draw(counts, [False] * len(counts), x=range(len(counts)), height=counts, width=0.7)
+        self._draw(labels, counts, x=range(len(counts)), height=counts, width=0.7)
         for place, count in enumerate(counts):
             if count:
                 self._write(
@@ -63,14 +65,7 @@ class _Bars(Plot):
 
     def show_rows(self, labels: Sequence[str], counts: Sequence[int]) -> None:
         places = [place + 0.74 for place in range(len(counts))]
-        self._draw(
-            counts,
-            [label == UNCALLED for label in labels],
-            x0=0,
-            y=places,
-            width=counts,
-            height=0.26,
-        )
+        self._draw(labels, counts, x0=0, y=places, width=counts, height=0.26)
         most, metrics = max(counts, default=1), self.fontMetrics()
         room = self.width() - metrics.horizontalAdvance(f"{most:,}") - 24
         for place, (label, count) in enumerate(zip(labels, counts, strict=True)):
@@ -82,12 +77,19 @@ class _Bars(Plot):
     def room_for_rows(self) -> int:
         return max(2, int(self.height() / (_LINES_PER_BAR * self.fontMetrics().height())))
 
-    def _draw(self, counts: Sequence[int], faded: Sequence[bool], **shape: Any) -> None:
-        self.counts = counts
+    def for_print(self) -> BarSheet:
+        bars = zip(self.labels, self.counts, self._colours(), strict=True)
+        return BarSheet(self.title, "Chains" if self._upright else "Domains", [*bars])
+
+    def _colours(self) -> list[str]:
+        colours = theme.colours()
+        return [colours.muted if label == UNCALLED else colours.accent for label in self.labels]
+
+    def _draw(self, labels: Sequence[str], counts: Sequence[int], **shape: Any) -> None:
+        self.labels, self.counts = labels, counts
         self.clear()
         if counts:
-            brushes = [theme.colours().muted if each else theme.colours().accent for each in faded]
-            self.addItem(pg.BarGraphItem(brushes=brushes, pen=pg.mkPen(None), **shape))
+            self.addItem(pg.BarGraphItem(brushes=self._colours(), pen=pg.mkPen(None), **shape))
 
     def _write(self, text: str, x: float, y: float, anchor: tuple[float, float]) -> None:
         label = pg.TextItem(text, theme.colours().text, anchor=anchor)
@@ -123,12 +125,12 @@ class Summary(QWidget):
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self.refresh)
         layout = column(margin=8, spacing=12)
-        for title, plot, saved, name, share in (
-            (PlainLabel("Domains per chain", "heading"), self.domains, self.domains, "counts", 1),
-            (self.level, self.classes, self, "classes", 2),
+        for title, plot, name, share in (
+            (PlainLabel("Domains per chain", "heading"), self.domains, "domain-counts", 1),
+            (self.level, self.classes, "classes", 2),
         ):
             save = button(
-                "Save…", partial(ask_to_save_plot, saved, name), "Save as SVG or PNG", "flat"
+                "Save…", partial(ask_to_save_plot, plot, name), "Save as SVG or PNG", "flat"
             )
             layout.addLayout(column(row(title, STRETCH, save), plot), share)
         self.setLayout(layout)
@@ -149,16 +151,9 @@ class Summary(QWidget):
         counts = level.count(table, self._rows)
         uncalled = {"": counts.pop("")} if "" in counts else {}
         shown = dict(counts.most_common(self.classes.room_for_rows() - len(uncalled))) | uncalled
-        self._groups = list(shown)
+        self._groups, self.classes.title = list(shown), level.title
         labels = [level.describe(table, group) for group in shown]
         self.classes.show_rows(labels, list(shown.values()))
-
-    def for_print(self) -> BarSheet:
-        """The classes."""
-        level, colours = self._level(), theme.colours()
-        names = (level.describe(self._table, group) for group in self._groups)
-        hues = (colours.accent if group else colours.muted for group in self._groups)
-        return BarSheet(level.title, [*zip(names, self.classes.counts, hues, strict=True)])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -3,7 +3,6 @@
 import importlib
 import logging
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -39,29 +38,27 @@ class Soon(QTimer):
     that are due before it looks at input, and their work would add up to one long stall.
     """
 
-    rested_at = 0.0
+    stirs = 0
+    """Counts the redrawings and the reports."""
 
     def __init__(self, parent: QObject, milliseconds: int, redraw: Callable[[], object]) -> None:
         super().__init__(parent, singleShot=True)
-        self._delay, self._redraw, self._turns = milliseconds, redraw, 0
+        self._delay, self._redraw = milliseconds, redraw
+        self._turns = self._seen = 0
         self.timeout.connect(self._run)
-
-    @staticmethod
-    def rest() -> None:
-        Soon.rested_at = time.monotonic() + _REST_MS / 1000
 
     def ask(self) -> None:
         if not self.isActive():
-            self._turns = _MOST_TURNS_GIVEN
+            self._turns, self._seen = _MOST_TURNS_GIVEN, Soon.stirs
             self.start(self._delay)
 
     def _run(self) -> None:
-        if self._turns and time.monotonic() < Soon.rested_at:
-            self._turns -= 1
+        if self._turns and self._seen != Soon.stirs:
+            self._turns, self._seen = self._turns - 1, Soon.stirs
             self.start(_REST_MS)
         else:
             self._redraw()
-            self.rest()
+            Soon.stirs += 1
 
 
 class Reporter:
@@ -170,8 +167,7 @@ class Job(QObject):
         if signal in ("progressed", "received"):
             if wanted:
                 emit()
-            if signal == "received":
-                Soon.rest()
+                Soon.stirs += signal == "received"
             return
         thread.wait()
         self._threads.discard(thread)
@@ -182,4 +178,4 @@ class Job(QObject):
         if signal == "finished" and thread.then is not None:
             thread.then(*arguments)
         emit()
-        Soon.rest()
+        Soon.stirs += 1

@@ -21,7 +21,7 @@ from foldlens_app.gui.common.jobs import Job, Reporter
 from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdicts
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
-_DELIVERY_SECONDS = 0.3
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.3, 3.0  # seconds between deliveries
 _MOST_EARLY = 3
 _CANCELLED = "The search for domains was cancelled. Press Auto to run it."
 
@@ -51,6 +51,7 @@ class Analysing(QObject):
         self._running: _SplitOrder | None = None
         self._waiting: list[Callable[[], object]] = []
         self._methods: dict[ChainWork, str] = {}
+        self._first_wanted: object = None
         for job in (self.opening, self.classifying):
             job.received.connect(operator.call)
         self.opening.cancelled.connect(lambda: self._give_up_opening(_CANCELLED))
@@ -62,7 +63,7 @@ class Analysing(QObject):
         inspection.structure_changed.connect(self._start_structure)
         inspection.chain_changed.connect(self.comparing.cancel)
         inspection.domains_changed.connect(self._follow_domains)
-        inspection.models_changed.connect(self._classify)
+        inspection.models_changed.connect(self._classify_anew)
 
     @property
     def has_order(self) -> bool:
@@ -238,6 +239,10 @@ class Analysing(QObject):
             if model not in work.verdicts or work.verdicts[model].decision is not work.decision
         ]
 
+    def _classify_anew(self) -> None:
+        self._first_wanted = None
+        self._classify()
+
     def _classify(self) -> None:
         """Core remembers each domain's answers, so an edit costs only those that it touched."""
         works, document = self._works(), self._state.document
@@ -246,6 +251,9 @@ class Analysing(QObject):
             self.classifying.cancel()
             return
 
+        if self.classifying.busy and wanted[0] == self._first_wanted:
+            return  # other chains' news must not start the shown chain's work over and over
+        self._first_wanted = wanted[0]
         shown, edited = works[0], self._edited_domains(works[0])
 
         def classify(report: Reporter) -> None:
@@ -285,15 +293,15 @@ class Analysing(QObject):
 def _send[K, V](
     results: Iterable[tuple[K, V]], total: int, report: Reporter, take: Callable[[dict[K, V]], None]
 ) -> None:
-    """The first at once, and the rest in batches, as each delivery redraws every view."""
-    batch, due = {}, 0.0
+    """The first at once, and the rest in ever larger batches: each delivery redraws every view."""
+    batch, due, pause = {}, 0.0, _FIRST_PAUSE
     for done, (key, value) in enumerate(results, 1):
         batch[key] = value
         report.check()
         if time.monotonic() > due or done == total:
             report(done, total)
             report.send(partial(take, batch))
-            batch, due = {}, time.monotonic() + _DELIVERY_SECONDS
+            batch, due, pause = {}, time.monotonic() + pause, min(2 * pause, _LONGEST_PAUSE)
 
 
 def _classified(

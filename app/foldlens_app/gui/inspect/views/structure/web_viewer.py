@@ -4,6 +4,7 @@ import base64
 import json
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -21,6 +22,7 @@ from foldlens_resources import ROOT
 
 _MOST_RELOADS = 2
 _PIECE = 400_000  # characters: more at once would stall the window
+_VALUES = 75_000  # a multiple of 3, so that the parts join with no padding between them
 
 
 class _Bridge(QObject):
@@ -162,6 +164,14 @@ def _pieces(message: list[object]) -> Iterator[str]:
     yield text + "\n"
 
 
-def _packed(array: np.ndarray) -> dict[str, str]:
-    """Arrays travel as bytes: writing out a large one in digits would stall the window."""
-    return {"float32": base64.b64encode(array.astype("<f4").tobytes()).decode()}
+def _packed(value: np.ndarray | Callable[[], str]) -> object:
+    """Arrays travel as bytes, a part at a time: a large one at once would stall the window."""
+    if callable(value):
+        return value()
+    flat = value.reshape(-1)
+    parts = (flat[at : at + _VALUES] for at in range(0, len(flat), _VALUES))
+    return {"float32": [partial(_base64, part) for part in parts]}
+
+
+def _base64(values: np.ndarray) -> str:
+    return base64.b64encode(values.astype("<f4").tobytes()).decode()
