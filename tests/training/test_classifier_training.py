@@ -12,6 +12,7 @@ from foldlens.structure.chain import Chain
 from foldlens.training.classifier.corpus import COLUMNS
 
 pytest.importorskip("torch")
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 CATH = ["1.10.1.10", "1.10.1.20", "2.20.2.10", "3.30.3.10"]
 SCOPE = ["a.1.1.1", "a.1.2.0", "b.2.1.1", "c.3.1.1"]

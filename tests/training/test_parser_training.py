@@ -14,6 +14,7 @@ from foldlens.domains.auto.networks import BLOCK, DOMAINS
 from foldlens.structure.chain import Chain
 
 torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 def run_stage(stage, folder):
