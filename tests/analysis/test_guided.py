@@ -161,8 +161,13 @@ def test_each_zinc_finger_is_a_domain(model):
     assert not any(domain.fix for domain in found.domains)  # no scrap is offered to a sound finger
 
 
+def test_two_fingers_that_pack_on_each_other_are_still_two(model):
+    assert calls(model("P08151")) == ["3.30.160.60"] * 5  # GLI1
+
+
 def test_each_thrombospondin_repeat_is_a_domain(model):
     found = model("O95450")
+    assert sum("TSP1" in each.familiar for each in found.domains) == 4
     repeats = [found.domains[found.split.partition.domain_of[row]] for row in (585, 885, 945, 1000)]
     assert len({each.name for each in repeats}) == 4
     assert all("TSP1" in each.familiar and each.residues < 70 for each in repeats)

@@ -127,7 +127,7 @@ def _completes(guide: Guide, merger: Recut) -> bool:
 def _cut_in_two(guide: Guide, rows: Indices) -> Recut | None:
     """A cut that makes a part known or, where the whole has a known fold, both parts."""
     lookup = guide.lookup(rows)
-    has_fold = lookup.odds.fold[_OWN] >= TRUSTED
+    has_fold = guide.knows_fold(rows)
     one_elsewhere = max(lookup.odds.superfamily) >= TRUSTED
     covered = lookup.aligned.coverage[lookup.best_hit(_OWN)] >= COVERED
     if (has_fold and lookup.solenoid) or (covered and not one_elsewhere):

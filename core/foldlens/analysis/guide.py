@@ -78,6 +78,10 @@ class Guide:
         """Whether a scheme calls their superfamily."""
         return self.can_look_up(rows) and self.lookup(rows).odds.superfamily[scheme] >= TRUSTED
 
+    def knows_fold(self, rows: Indices) -> bool:
+        """Whether CATH calls at least their topology."""
+        return self.can_look_up(rows) and self.lookup(rows).odds.fold[0] >= TRUSTED
+
     def answers(self, rows: Indices) -> tuple[Answer, ...]:
         """For each scheme, with no regard to the chain's other domains."""
         if not self.can_look_up(rows):

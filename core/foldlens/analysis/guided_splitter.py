@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from foldlens.analysis.guide import Guide
-from foldlens.analysis.recuts import Recut, halving, mergers, peeling, rescues
+from foldlens.analysis.recuts import Recut, halving, mergers, peeling, rescues, unlumping
 from foldlens.base.arrays import Indices, groups_of
 from foldlens.domains.auto.splitter import ALTERNATIVES, calibrated
 from foldlens.domains.auto.tidying import regular_share
@@ -86,6 +86,12 @@ class GuidedSplitter:
             if best is not None and self._merit(best) > 0:
                 domain_of = best.applied(domain_of)
                 pending += [each for each in best.new if self._is_doubtful(each)]
+        # The chooser learned from TED, which often leaves two known modules as one.
+        pending = [] if guide.chain.plddt is None else _domains(domain_of)
+        while pending:
+            if recut := unlumping(guide, pending.pop()):
+                domain_of = recut.applied(domain_of)
+                pending += recut.new
         return self._judged(domain_of)
 
     def _merit(self, recut: Recut) -> float:

@@ -91,6 +91,17 @@ def peeling(guide: Guide, rows: Indices) -> Recut | None:
     return Recut([rows], [core, *(part for part in rest if can_stand_alone(part, ca))])
 
 
+def unlumping(guide: Guide, rows: Indices) -> Recut | None:
+    """For a domain with no superfamily, a cut that gives one part a superfamily and all a fold."""
+    if not guide.can_look_up(rows) or guide.knows(rows) or guide.lookup(rows).solenoid:
+        return None
+    for cut in (halving, peeling):
+        parts = recut.new if (recut := cut(guide, rows)) else ()
+        if len(parts) > 1 and all(map(guide.knows_fold, parts)) and any(map(guide.knows, parts)):
+            return recut
+    return None
+
+
 def mergers(guide: Guide, rows: Indices, domain_of: Indices) -> Iterator[Recut]:
     """With each domain that it touches, the closest first."""
     for other, contacts in guide.touching(rows, domain_of):
