@@ -16,7 +16,7 @@ from foldlens.classify.models import load_classifier
 from foldlens.structure.assemblies import Assembly
 from foldlens.structure.reading import read_structure
 from foldlens_app.gui.common.actions import Action, Actions
-from foldlens_app.gui.common.jobs import Job, Reporter, preload
+from foldlens_app.gui.common.jobs import Job, Reporter, Soon, preload
 from foldlens_app.gui.common.settings import settings
 from foldlens_app.gui.common.widgets import (
     PlainLabel,
@@ -65,6 +65,7 @@ class InspectWorkspace(QWidget):
         self._loading, self._warming = Job(self), Job(self)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
+        self._turning = Soon(self, 1, self._turn_page)  # apart from the work of filling the panels
         layout = column(self.notices, self._pages)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -100,6 +101,8 @@ class InspectWorkspace(QWidget):
     def busy(self) -> bool:
         """Whether anything that was asked for has yet to reach the screen."""
         if self.panels is None or self.opening.has_requests or self._warming.busy:
+            return True
+        if self._turning.isActive():
             return True
         drawing = self.state.document is not None and not self.panels.structure.is_up_to_date
         return drawing or self.activity.running is not None or self.sessions.copying.busy
@@ -280,11 +283,18 @@ class InspectWorkspace(QWidget):
     def _name_reading(self, doing: str) -> None:
         self.activity.jobs[self.opening.reading] = doing
 
-    def _follow_structure(self) -> None:
+    def _turn_page(self) -> None:
         document = self.state.document
         self._pages.setCurrentWidget(self.panels if self.panels and document else self.welcome)
         for tool in self._tools:
             tool.setVisible(document is not None)
+
+    def _follow_structure(self) -> None:
+        document = self.state.document
+        if document is None:
+            self._turn_page()
+        else:
+            self._turning.ask()
         title = " ".join(document.structure.title.split()) if document else ""
         self._title.setText(f"  {title}")
         self._title.setToolTip(plain_tooltip(title))
