@@ -3,6 +3,7 @@
 import importlib
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -40,6 +41,7 @@ class Soon(QTimer):
 
     stirs = 0
     """Counts the redrawings and the reports."""
+    _held_until = 0.0
 
     def __init__(self, parent: QObject, milliseconds: int, redraw: Callable[[], object]) -> None:
         super().__init__(parent, singleShot=True)
@@ -47,13 +49,20 @@ class Soon(QTimer):
         self._turns = self._seen = 0
         self.timeout.connect(self._run)
 
+    @staticmethod
+    def hold(seconds: float) -> None:
+        """Leave the processor to an answer that the user is waiting for. 0 lets go."""
+        Soon._held_until = time.monotonic() + seconds
+
     def ask(self) -> None:
         if not self.isActive():
             self._turns, self._seen = _MOST_TURNS_GIVEN, Soon.stirs
             self.start(self._delay)
 
     def _run(self) -> None:
-        if self._turns and self._seen != Soon.stirs:
+        if time.monotonic() < Soon._held_until:
+            self.start(_REST_MS)
+        elif self._turns and self._seen != Soon.stirs:
             self._turns, self._seen = self._turns - 1, Soon.stirs
             self.start(_REST_MS)
         else:

@@ -11,18 +11,20 @@ from PySide6.QtCore import QObject, Signal
 from foldlens.analysis.chain import ChainAnalysis, classify_split, first_answer, splitter_for
 from foldlens.base.arrays import Indices
 from foldlens.base.progress import Progress
+from foldlens.classify.answer import Answer
 from foldlens.classify.models import BUILT_IN, load_classifier
 from foldlens.domains import edits
 from foldlens.domains.methods import DEFAULT_METHOD
 from foldlens.domains.split import Split
 from foldlens.errors import FoldlensError
 from foldlens.session import Decision
-from foldlens_app.gui.common.jobs import Job, Reporter
+from foldlens_app.gui.common.jobs import Job, Reporter, Soon
 from foldlens_app.gui.inspect.model.documents import ChainWork, Document, Verdicts
 from foldlens_app.gui.inspect.model.inspection import Inspection
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.3, 3.0  # seconds between deliveries
 _MOST_EARLY = 3
+_HEAD_START = 0.12  # seconds, at most, that the 3D view and the maps wait for those
 _CANCELLED = "The search for domains was cancelled. Press Auto to run it."
 
 
@@ -255,12 +257,17 @@ class Analysing(QObject):
             return  # other chains' news must not start the shown chain's work over and over
         self._first_wanted = wanted[0]
         shown, edited = works[0], self._edited_domains(works[0])
+        Soon.hold(_HEAD_START if edited else 0)
+
+        def take_early(answers: dict[bytes, Answer]) -> None:
+            Soon.hold(0)
+            self._state.take_early(shown, answers)
 
         def classify(report: Reporter) -> None:
             if edited:
                 chain = document.splits.twin_of(shown.chain) or shown.chain
                 early = {rows.tobytes(): first_answer(chain, rows) for rows in edited}
-                report.send(partial(self._state.take_early, shown, early))
+                report.send(partial(take_early, early))
             progress = report if len(wanted) == 1 else lambda done, total: report.check()
             found = (
                 (

@@ -151,6 +151,7 @@ class Document:
         self.splits = SharedSplits(chains)
         sizeable = (each for each in chains if len(each) >= _SHORTEST_WORTH_SHOWING)
         self.shown_key = next(sizeable, chains[0]).key
+        _ = self.works[self.shown_key].secondary  # now, rather than in the track's first paint
         self.history, self.appearance = History(), Appearance()
         self.compared: Compared | None = None
         self.opens_first = False
