@@ -197,3 +197,12 @@ def test_a_simulated_dimer_leaves_as_two_named_chains(name, tmp_path):
     path = converted(structure, tmp_path / name)
     assert residues_by_chain(path) == {"A": 9, "B": 9}
     assert [a.stored.chopping for a in read_structure(path).chains] == ["1-9", "1-9"]
+
+
+def test_a_bond_to_a_symmetry_mate_keeps_its_length(shared, tmp_path):
+    path = shared / "awkward-files" / "1o1z.pdb"
+    block = checked_block(converted(read_structure(path), tmp_path / "out.cif"))
+    lengths = list(map(float, block.find_values("_struct_conn.pdbx_dist_value")))
+    links = [line for line in path.read_text().splitlines() if line.startswith("LINK")]
+    stated = [float(line[73:78]) for line in links]
+    assert lengths == pytest.approx(stated, abs=0.01)

@@ -106,6 +106,7 @@ class Converter:
         if self._source.cell and self._motion is None:
             built.cell = gemmi.UnitCell(*self._source.cell)
             built.spacegroup_hm = self._space_group
+            built.setup_cell_images()  # for bonds to symmetry mates
         try:
             self._add_models(built, kept, b_values, segments, for_mmcif)
         except FoldlensError as error:
