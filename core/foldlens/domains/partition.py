@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foldlens.base.arrays import Indices
+from foldlens.base.arrays import Indices, run_edges
 
 UNASSIGNED = -1
 
@@ -70,8 +70,7 @@ class Partition:
     @cached_property
     def _segments(self) -> dict[int, list[tuple[int, int]]]:
         found: dict[int, list[tuple[int, int]]] = {}
-        edges = np.flatnonzero(np.diff(self.domain_of, prepend=-2, append=-2)).tolist()
-        for first, stop in pairwise(edges):
+        for first, stop in pairwise(run_edges(self.domain_of).tolist() if len(self) else ()):
             found.setdefault(int(self.domain_of[first]), []).append((first, stop - 1))
         return found
 

@@ -126,7 +126,7 @@ class Summary(QWidget):
         self._soon.timeout.connect(self.refresh)
         layout = column(margin=8, spacing=12)
         for title, plot, name, share in (
-            (PlainLabel("Domains per chain", "heading"), self.domains, "domain-counts", 1),
+            (PlainLabel(self.domains.title, "heading"), self.domains, "domain-counts", 1),
             (self.level, self.classes, "classes", 2),
         ):
             save = button(

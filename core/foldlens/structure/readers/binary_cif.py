@@ -61,13 +61,11 @@ def _category(category: dict[str, Any]) -> Iterator[tuple[str, int]]:
 
 def _column(column: dict[str, Any], rows: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """Its values, and the kind of null that stands for each, or 0."""
-    values, mask = (
-        _decode(column["data"]["data"], column["data"]["encoding"], rows),
-        column.get("mask"),
-    )
-    kinds = (
-        _decode(mask["data"], mask["encoding"], rows) if mask else np.zeros(len(values), np.uint8)
-    )
+    values = _decode(column["data"]["data"], column["data"]["encoding"], rows)
+    if mask := column.get("mask"):
+        kinds = _decode(mask["data"], mask["encoding"], rows)
+    else:
+        kinds = np.zeros(len(values), np.uint8)
     if not len(values) == len(kinds) == rows:
         raise ValueError("a column is not as long as its table")
     return values, kinds
